@@ -1,0 +1,88 @@
+"""Small networks and files for the tests."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import torch
+from PIL import Image
+
+from vsod.models import DCFNet
+
+SAMPLE_CLIP = Path(__file__).parents[1] / "examples" / "cockatoo.mp4"
+TINY = {"backbone": "test_resnet", "width": 16, "input_size": 48, "output_stride": 32}
+
+
+def lively(module):
+    """Open an untrained module's gates, so that its output depends on other frames."""
+    for name, parameter in module.named_parameters():
+        if name.endswith("gate.bias"):
+            torch.nn.init.constant_(parameter, 0.5)
+    return module
+
+
+def tiny_network(**options):
+    """A DCFNet in eval mode, with BatchNorm statistics under which signals do not fade."""
+    torch.manual_seed(0)
+    network = lively(DCFNet(**TINY | options))
+    norms = [part for part in network.modules() if isinstance(part, torch.nn.BatchNorm2d)]
+    for norm in norms:
+        norm.momentum = None
+    with torch.no_grad():
+        network(torch.rand(8, 3, 3, 48, 48) * torch.rand(8, 3, 3, 1, 1) * 1.5)
+    # Dynamic filters are quadratic, so a tiny variance would blow other inputs up.
+    for norm in norms:
+        norm.running_var += 0.01
+        norm.momentum = 0.1
+    return network.eval()
+
+
+def noise_frames(count, height=40, width=56, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, (count, height, width, 3), np.uint8)
+
+
+def save_picture(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def save_video(path, frames, *, times=None, audio=None, rotation=0, aspect=None, options=None):
+    """Write H.264, with `times` in milliseconds and a second of sound in the `audio` codec."""
+    with av.open(str(path), "w", options=options) as container:
+        sound = container.add_stream(audio, 44100, layout="mono") if audio else None
+        stream = container.add_stream("libx264", 10, {"crf": "10"})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = "yuv444p"
+        stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        for index, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts, frame.time_base = times[index] if times else 100 * index, Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+        if sound:
+            tone = (np.sin(np.arange(44100) / 16)[None] * 9000).astype(np.int16)
+            frame = av.AudioFrame.from_ndarray(tone, "s16", "mono")
+            frame.sample_rate, frame.pts = 44100, 0
+            container.mux(sound.encode(frame) + sound.encode(None))
+    return path
+
+
+def load_video(path):
+    """Return a video's RGB frames and their times in seconds."""
+    with av.open(str(path)) as container:
+        frames = list(container.decode(video=0))
+    return np.stack([f.to_ndarray(format="rgb24") for f in frames]), [f.time for f in frames]
+
+
+def load_folder(folder):
+    return {path.name: np.asarray(Image.open(path)) for path in sorted(folder.iterdir())}
+
+
+def tree(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*"))

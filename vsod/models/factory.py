@@ -1,0 +1,94 @@
+"""Trained networks from names and files."""
+
+from os import PathLike
+from pathlib import Path
+
+from torch import Tensor
+
+from vsod.errors import VsodError
+from vsod.models.dcfnet import DCFNet
+from vsod.models.network import SaliencyNetwork
+from vsod.models.released import RELEASES
+from vsod.models.weights_file import Description, read_weights
+from vsod.zoo import DEFAULT_MODEL, ZOO
+
+# A weights file picks from this table; it never names a class to import.
+ARCHITECTURES = {"DCFNet": DCFNet}
+
+
+def create_model(name_or_path: str | PathLike[str] = DEFAULT_MODEL) -> SaliencyNetwork:
+    """Return a trained network, in eval mode and float32, on the CPU.
+
+    Loading is strict, downloads nothing and never unpickles objects.
+
+    Args:
+        name_or_path: A name from :func:`vsod.list_models`, a file from ``save_pretrained``, a
+            checkpoint from ``vsod fit``, or a checkpoint that a paper's authors released.
+
+    Example:
+        >>> create_model("fast").input_size
+        320
+    """
+    description, state = _read(name_or_path)
+    if description.architecture not in ARCHITECTURES:
+        raise VsodError(
+            f"{name_or_path} holds a {description.architecture}, which this vsod does not have: "
+            f"it knows {', '.join(ARCHITECTURES)}"
+        )
+    arguments = {**description.arguments, "pretrained_backbone": False}
+    try:
+        network = ARCHITECTURES[description.architecture](
+            input_size=description.input_size, **arguments
+        )
+    except (TypeError, ValueError) as error:
+        raise VsodError(f"{name_or_path} describes no network that vsod builds: {error}") from error
+    _load(network, state, name_or_path, partial=False)
+    network.provenance = dict(description.provenance)
+    return network.eval()
+
+
+def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> None:
+    """Copy trained weights into a network that may have more parts, such as temporal blocks.
+
+    Every stored tensor must fit. Parts that the file lacks keep their values.
+    """
+    _load(network, _read(name_or_path)[1], name_or_path, partial=True)
+
+
+def _read(name_or_path: str | PathLike[str]) -> tuple[Description, dict[str, Tensor]]:
+    is_name = isinstance(name_or_path, str) and name_or_path in ZOO
+    path = ZOO[str(name_or_path)] if is_name else Path(name_or_path)
+    if not path.is_file():
+        raise VsodError(
+            f"there is no model {str(name_or_path)!r}: give a weights file or one of "
+            f"{', '.join(ZOO)}"
+        )
+    description, state = read_weights(path)
+    if description is not None:
+        return description, state
+    for release in RELEASES:
+        if release.marker in state:
+            return release.description, release.convert(state)
+    raise VsodError(
+        f"{path} holds no network that vsod knows: give a file from save_pretrained or vsod fit, "
+        "or the authors' checkpoint"
+    )
+
+
+def _load(
+    network: SaliencyNetwork, state: dict[str, Tensor], source: object, partial: bool
+) -> None:
+    own = network.state_dict()
+    faults = [f"{key} has no place" for key in state if key not in own]
+    faults += [f"{key} is missing" for key in own if key not in state and not partial]
+    faults += [
+        f"{key} is {list(state[key].shape)}, not {list(tensor.shape)}"
+        for key, tensor in own.items()
+        if key in state and state[key].shape != tensor.shape
+    ]
+    if faults:
+        raise VsodError(
+            f"{source} does not fit this {type(network).__name__}: {faults[0]} "
+            f"(mismatches in all: {len(faults)})"
+        )
+    network.load_state_dict(own | state)

@@ -1,0 +1,87 @@
+"""Reading and writing the files that hold a network."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from vsod.errors import VsodError
+
+FORMAT_VERSION = 1
+# The description's key in a safetensors header and in a Lightning checkpoint.
+DESCRIPTION_KEY = "vsod"
+CHECKPOINT_PREFIX = "network."
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that is needed, besides the tensors, to build and run a network."""
+
+    architecture: str
+    arguments: dict[str, Any]
+    input_size: int
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Description":
+        fields = json.loads(text)
+        version = fields.pop("format_version")
+        if version > FORMAT_VERSION:
+            raise ValueError(f"its format, version {version}, needs a newer vsod")
+        return cls(**fields)
+
+
+def save_weights(
+    path: str | PathLike[str], description: Description, state: Mapping[str, Tensor]
+) -> None:
+    """Write a safetensors file with the description in its header."""
+    tensors = {key: tensor.contiguous() for key, tensor in state.items()}
+    safetensors.torch.save_file(tensors, path, {DESCRIPTION_KEY: description.to_json()})
+
+
+def read_weights(path: Path) -> tuple[Description | None, dict[str, Tensor]]:
+    """Read a weights file, a Lightning checkpoint or a bare state dict, never unpickling objects.
+
+    Returns:
+        The description, which only our own files have, and the network's tensors on the CPU.
+    """
+    with path.open("rb") as file:
+        is_safetensors = file.read(9)[8:] == b"{"
+    try:
+        text, state = _read_safetensors(path) if is_safetensors else _read_checkpoint(path)
+    except Exception as error:  # A damaged pickle can raise anything.
+        raise VsodError(
+            f"{path} is damaged or holds more than plain tensors: give a file from "
+            "save_pretrained or vsod fit, or the authors' checkpoint"
+        ) from error
+    try:
+        return None if text is None else Description.from_json(text), state
+    except (ValueError, TypeError, KeyError) as error:
+        raise VsodError(f"cannot load {path}: {error}") from error
+
+
+def _read_safetensors(path: Path) -> tuple[str | None, dict[str, Tensor]]:
+    with safetensors.safe_open(path, framework="pt") as file:
+        return (file.metadata() or {}).get(DESCRIPTION_KEY), safetensors.torch.load_file(path)
+
+
+def _read_checkpoint(path: Path) -> tuple[str | None, dict[str, Tensor]]:
+    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    state = checkpoint.get("state_dict", checkpoint)
+    if DESCRIPTION_KEY not in checkpoint:
+        return None, dict(state)
+    return checkpoint[DESCRIPTION_KEY], {
+        key.removeprefix(CHECKPOINT_PREFIX): tensor
+        for key, tensor in state.items()
+        if key.startswith(CHECKPOINT_PREFIX)
+    }
