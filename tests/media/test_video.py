@@ -1,0 +1,95 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from tests.helpers import load_video, noise_frames, save_video
+from vsod import VsodError
+from vsod.media import video_reader
+from vsod.media.video_reader import VideoFile
+from vsod.media.video_writer import video_writer
+
+each_container = pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv"])
+
+
+def copy(source, output, change=lambda pixels: pixels):
+    video = VideoFile(source)
+    with video_writer(output, video) as write:
+        for frame in video.frames():
+            write(frame, change(frame.pixels))
+    return output
+
+
+@each_container
+@pytest.mark.parametrize("size", [(40, 56), (33, 21)])
+def test_a_copy_keeps_sizes_colours_and_uneven_times(tmp_path, suffix, size):
+    colours = np.array([[0, 200, 0], [200, 30, 60], [255, 255, 255], [0, 0, 0]], np.uint8)
+    frames = np.broadcast_to(colours[:, None, None], (4, *size, 3)).copy()
+    source = save_video(tmp_path / "in.mkv", frames, times=[0, 33, 290, 301])
+    copied, times = load_video(copy(source, tmp_path / f"out{suffix}"))
+    assert np.abs(copied.astype(int) - frames).max() <= 4
+    assert times == pytest.approx([0, 0.033, 0.29, 0.301], abs=1e-3)
+
+
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_mask_keeps_its_level(tmp_path, level):
+    source = save_video(tmp_path / "in.mp4", noise_frames(1))
+    output = copy(source, tmp_path / "out.mp4", lambda _: np.full((40, 56), level, np.uint8))
+    assert np.abs(load_video(output)[0].astype(int) - level).max() <= 1
+
+
+@each_container
+@pytest.mark.parametrize("codec", ["aac", "pcm_s16le"])
+def test_sound_is_kept(tmp_path, suffix, codec):
+    source = save_video(tmp_path / "in.mov", noise_frames(10), audio=codec)
+    with av.open(str(copy(source, tmp_path / f"out{suffix}"))) as container:
+        sound = list(container.decode(audio=0))
+    assert sum(frame.samples / frame.sample_rate for frame in sound) == pytest.approx(1, abs=0.06)
+    assert sound[0].time == pytest.approx(0, abs=0.03)
+    assert np.abs(sound[20].to_ndarray()).max() == pytest.approx(9000 / 32768, abs=0.03)
+
+
+def test_a_phone_clip_comes_out_upright_with_its_pixel_shape(tmp_path):
+    frames = np.zeros((2, 40, 56, 3), np.uint8)
+    frames[:, :20, :28] = 255
+    source = save_video(tmp_path / "in.mp4", frames, rotation=-90, aspect=Fraction(4, 3))
+    output = copy(source, tmp_path / "out.mp4")
+    assert np.abs(load_video(output)[0].astype(int) - np.rot90(frames, -1, (1, 2))).mean() < 2
+    with av.open(str(output)) as container:
+        assert container.streams.video[0].sample_aspect_ratio == Fraction(3, 4)
+
+
+@pytest.mark.parametrize(("suffix", "step"), [(".h264", 1 / 25), (".avi", 0.1), (".ts", 0.1)])
+def test_streams_with_poor_timestamps_keep_every_frame(tmp_path, suffix, step):
+    source = save_video(tmp_path / f"in{suffix}", noise_frames(9))
+    _, times = load_video(copy(source, tmp_path / "out.mp4"))
+    assert np.diff(times) == pytest.approx([step] * 8, abs=1e-3)
+
+
+@each_container
+def test_a_truncated_video_says_how_far_it_got(tmp_path, suffix):
+    options = None if suffix == ".mkv" else {"movflags": "faststart"}
+    path = save_video(tmp_path / f"cut{suffix}", noise_frames(30), options=options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(VsodError, match=r"cut short after 1?\d frames"):
+        list(VideoFile(path).frames())
+
+
+def test_a_playlist_does_not_open_other_files(tmp_path):
+    save_video(tmp_path / "private.mp4", noise_frames(2))
+    (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
+    with pytest.raises(VsodError, match="not a video"):
+        list(VideoFile(tmp_path / "list.mp4").frames())
+
+
+def test_a_name_is_never_a_protocol(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = save_video(tmp_path / "concat:100%d.mp4", noise_frames(2))
+    assert len(list(VideoFile(path.relative_to(tmp_path)).frames())) == 2
+
+
+def test_oversized_frames_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(video_reader, "MAX_PIXELS", 1000)
+    with pytest.raises(VsodError, match="is 56x40, over the limit"):
+        next(VideoFile(save_video(tmp_path / "big.mp4", noise_frames(1))).frames())

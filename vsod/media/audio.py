@@ -1,0 +1,55 @@
+"""Carrying a video's sound into a copy of it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import av
+from av.container import InputContainer, OutputContainer
+
+# The codecs that ordinary players accept in every container that we write.
+_COPIED_CODECS = ("aac", "mp3", "ac3", "eac3", "alac")
+_AAC_RATE = 48000
+
+
+class AudioCopier:
+    """Copy every audio track of one container to another, converting to AAC where needed."""
+
+    def __init__(self, source: InputContainer, output: OutputContainer) -> None:
+        self.output = output
+        playable = [stream for stream in source.streams.audio if stream.codec_context is not None]
+        self.tracks = {stream: self._add_track(stream) for stream in playable}
+        # With no streams named, demux would give all of them.
+        self.packets: Iterator[av.Packet[Any]] = source.demux(playable) if playable else iter(())
+        self.position = Fraction(0)
+
+    def copy_until(self, seconds: Fraction | None) -> None:
+        """Write the sound up to a time, or all that is left, so that it interleaves with video."""
+        while seconds is None or self.position <= seconds:
+            if (packet := next(self.packets, None)) is None:
+                return
+            self._write(packet)
+
+    def _add_track(self, stream: av.AudioStream) -> av.AudioStream:
+        if _is_copied(stream):
+            return self.output.add_stream_from_template(stream)
+        layout = "mono" if stream.channels == 1 else "stereo"
+        return self.output.add_stream("aac", _AAC_RATE, layout=layout)
+
+    def _write(self, packet: "av.Packet[Any]") -> None:
+        stream = packet.stream
+        track = self.tracks[stream]
+        if packet.dts is not None and packet.time_base:
+            self.position = packet.dts * packet.time_base
+        if not _is_copied(stream):
+            for frame in stream.decode(packet):
+                self.output.mux(track.encode(frame))
+            if not packet.size:
+                self.output.mux(track.encode(None))
+        elif packet.size:
+            packet.stream = track
+            self.output.mux(packet)
+
+
+def _is_copied(stream: av.AudioStream) -> bool:
+    return stream.codec_context.codec.canonical_name in _COPIED_CODECS

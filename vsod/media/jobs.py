@@ -1,0 +1,115 @@
+"""Pairing each video with its output, which appears whole or not at all."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vsod.errors import VsodError
+from vsod.media.frames import PictureSequence, Write
+from vsod.media.pictures import write_png
+from vsod.media.sources import Source, find_sources
+from vsod.media.video_writer import video_writer
+
+OUTPUT_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
+
+
+@dataclass
+class Job:
+    """One video, and the file or folder that its results go to."""
+
+    source: Source
+    output: Path
+    to_folder: bool
+
+    def replaced_files(self) -> list[Path]:
+        """Return the existing files that this job's results would take the place of."""
+        if not self.to_folder:
+            files = [self.output]
+        elif isinstance(self.source, PictureSequence):
+            files = [self.output / f"{file.stem}.png" for file in self.source.files]
+        else:
+            files = [p for p in self.output.glob("*.png") if re.fullmatch(r"[0-9]{5,}", p.stem)]
+        return [file for file in files if file.exists()]
+
+    @contextmanager
+    def writer(self) -> Iterator[Write]:
+        """Write to a hidden folder on the output's disk, and move the results out on success."""
+        destination = self.output if self.to_folder else self.output.parent
+        nearest = next(p for p in (destination, *destination.parents) if p.exists())
+        try:
+            with TemporaryDirectory(prefix=".vsod-partial-", dir=nearest) as name:
+                staging = Path(name)
+                if self.to_folder:
+                    yield lambda frame, pixels: write_png(staging / f"{frame.name}.png", pixels)
+                elif self.output.suffix.lower() == ".png":
+                    yield lambda _, pixels: write_png(staging / self.output.name, pixels)
+                else:
+                    with video_writer(staging / self.output.name, self.source) as write:
+                        yield write
+                self._publish(list(staging.iterdir()), destination)
+        except OSError as error:
+            raise VsodError(
+                f"cannot write {self.output} ({error.strerror}): choose another place"
+            ) from error
+
+    def _publish(self, files: list[Path], destination: Path) -> None:
+        destination.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            file.replace(destination / file.name)
+        if self.to_folder and not isinstance(self.source, PictureSequence):
+            # The tail of a longer, earlier result would pass for frames of this video.
+            tail = (destination / f"{index:05}.png" for index in itertools.count(len(files)))
+            for file in itertools.takewhile(Path.exists, tail):
+                file.unlink()
+
+
+def plan_jobs(
+    source: str | PathLike[str], output: str | PathLike[str], overwrite: bool
+) -> list[Job]:
+    """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data."""
+    source, output = Path(source).expanduser(), Path(output).expanduser()
+    videos = find_sources(source, output)
+    to_folder = output.is_dir() or not output.suffix
+    if videos[0].path == source:
+        jobs = [Job(videos[0], output, to_folder)]
+    elif to_folder:
+        jobs = [Job(video, output / video.name, to_folder) for video in videos]
+    else:
+        raise VsodError(f"{source} is a folder of videos: give an output folder, not {output}")
+    for job in jobs:
+        _check_format(job)
+        _check_safety(job, overwrite)
+    return jobs
+
+
+def _check_format(job: Job) -> None:
+    is_picture = isinstance(job.source, PictureSequence) and job.source.length == 1
+    suffixes = (".png",) * is_picture + OUTPUT_VIDEO_SUFFIXES
+    if job.to_folder and job.output.is_file():
+        raise VsodError(f"{job.output} is a file, not a folder: choose another output")
+    if not job.to_folder and job.output.suffix.lower() not in suffixes:
+        raise VsodError(
+            f"cannot write {job.source.path.name} as {job.output.suffix}: use "
+            f"{', '.join(suffixes)}, or no suffix for a folder of PNGs"
+        )
+
+
+def _check_safety(job: Job, overwrite: bool) -> None:
+    replaced = job.replaced_files()
+    inputs = [job.source.path, *getattr(job.source, "files", [])]
+    identities = {_identity(path) for path in inputs if path.exists()}
+    if any(path.exists() and _identity(path) in identities for path in (job.output, *replaced)):
+        raise VsodError(f"writing to {job.output} would replace the input: choose another output")
+    if replaced and not overwrite:
+        raise VsodError(f"{min(replaced)} exists: choose another output, or pass --overwrite")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """What links and other spellings of one file have in common."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
