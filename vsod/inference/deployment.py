@@ -1,0 +1,57 @@
+"""Making a copy of a network that runs as fast as a device allows."""
+
+import copy
+from itertools import pairwise
+
+import torch
+from timm.layers.norm_act import BatchNormAct2d
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from vsod.errors import VsodError
+from vsod.models import SaliencyNetwork
+from vsod.models.backbone import Backbone
+from vsod.modules.layers import ConvBN
+from vsod.options import Precision, check_choice
+
+
+def choose_device(device: str | torch.device | None) -> torch.device:
+    """Return the device asked for; by default a CUDA GPU if there is one, and else the CPU."""
+    if device is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=device).device
+    except (RuntimeError, AssertionError, ImportError) as error:  # Which one depends on the build.
+        raise VsodError(f"device {str(device)!r} is not available: try 'cpu'") from error
+
+
+def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+    """Resolve ``"auto"`` to bfloat16 only where hardware runs it: emulated, it is slower."""
+    if check_choice("precision", precision, Precision) != "auto":
+        return torch.bfloat16 if precision == "bfloat16" else torch.float32
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def deploy(network: SaliencyNetwork, device: torch.device, dtype: torch.dtype) -> SaliencyNetwork:
+    """Return a frozen, channels-last copy with BatchNorm folded into the convolutions."""
+    network = copy.deepcopy(network).eval().requires_grad_(False)
+    for part in list(network.modules()):
+        # Only in these is a BatchNorm known to follow the convolution declared before it.
+        if isinstance(part, Backbone | ConvBN):
+            _fold_batch_norms(part)
+    return network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def _fold_batch_norms(module: nn.Module) -> None:
+    for (conv_name, conv), (norm_name, norm) in pairwise(list(module.named_children())):
+        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+            setattr(module, conv_name, fuse_conv_bn_eval(conv, norm))
+            setattr(
+                module, norm_name, norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity()
+            )
+    for child in module.children():
+        _fold_batch_norms(child)
