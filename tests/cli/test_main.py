@@ -1,0 +1,111 @@
+import subprocess
+import sys
+import wave
+from pathlib import Path
+
+import pytest
+
+import vsod
+from tests.helpers import SAMPLE_CLIP, load_video, noise_frames, save_video, tree
+from vsod.cli import main
+
+CONFIGS = Path(vsod.__file__).parent / "configs"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def modules_after(*arguments):
+    """Run the command in a new process, and return the modules that it imported."""
+    code = (
+        "import atexit, sys, vsod.cli; atexit.register(lambda: print(*sys.modules));"
+        "sys.exit(vsod.cli.main())"
+    )
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    run = subprocess.run(
+        command, capture_output=True, text=True, check=True, cwd=CONFIGS.parents[1]
+    )
+    assert run.stderr == ""
+    return set(run.stdout.splitlines()[-1].split())
+
+
+def test_help_does_not_wait_for_torch():
+    assert "torch" not in modules_after("segment", "--help")
+
+
+def test_the_readme_command_works_without_lightning(tmp_path):
+    modules = modules_after("segment", SAMPLE_CLIP, "-o", tmp_path / "out.mp4", "--mode", "overlay")
+    assert not modules & {"pytorch_lightning", "torchmetrics", "kornia"}
+    (frames, times), (originals, original_times) = map(load_video, ["out.mp4", SAMPLE_CLIP])
+    assert (frames.shape, times) == (originals.shape, original_times)
+
+
+def write_sound(path):
+    with wave.open(str(path), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000))
+
+
+@pytest.mark.parametrize("output", ["out.mp4", "new/masks"])
+@pytest.mark.parametrize(
+    ("name", "create", "message"),
+    [
+        ("missing.mp4", lambda path: None, "does not exist"),
+        ("empty.mp4", Path.touch, "is empty"),
+        ("folder", Path.mkdir, "holds no pictures or videos"),
+        ("text.mp4", lambda path: path.write_text("words\n" * 999), "is not a video"),
+        ("text.txt", lambda path: path.write_text("words\n" * 999), "is not a video"),
+        ("text.png", lambda path: path.write_text("words\n" * 999), "cannot read the picture"),
+        ("sound.wav", write_sound, "is not a video"),
+    ],
+)
+def test_a_bad_input_gives_one_line_and_no_output(tmp_path, capfd, name, create, message, output):
+    create(tmp_path / name)
+    before = tree(tmp_path)
+    assert main(["segment", name, "-o", output]) == 1
+    printed, [line] = (text.splitlines() for text in capfd.readouterr())
+    assert not printed
+    assert name in line
+    assert message in line
+    assert tree(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "out.png"], "cannot write clip.mp4 as .png"),
+        (["-o", "clip.mp4/out"], "cannot write clip.mp4/out"),
+        (["-o", "out", "--model", "best"], "one of fast"),
+        (["-o", "out", "--device", "abacus"], "not available"),
+    ],
+)
+def test_a_bad_option_gives_one_line(tmp_path, capfd, arguments, message):
+    save_video(tmp_path / "clip.mp4", noise_frames(2))
+    assert main(["segment", "clip.mp4", *arguments]) == 1
+    [line] = capfd.readouterr().err.splitlines()
+    assert message in line
+    assert tree(tmp_path) == ["clip.mp4"]
+
+
+def test_a_usage_error_gives_one_line(capfd):
+    with pytest.raises(SystemExit, match="2"):
+        main(["segment", "clip.mp4", "-o", "out", "--batch-size", "0"])
+    assert len(capfd.readouterr().err.splitlines()) == 1
+
+
+def test_the_shipped_configs_train_the_network_that_ships(datasets, capfd):
+    small = [
+        *("--model.network.pretrained_backbone=false", "--data.size=64", "--data.batch_size=2"),
+        *("--trainer.devices=1", "--trainer.strategy=auto", "--trainer.max_epochs=1"),
+        "--data.clips_per_epoch=2",
+    ]
+    for config in ("fast-stills.yaml", "fast.yaml"):
+        assert main(["fit", "--config", str(CONFIGS / config), *small]) == 0
+    trained = vsod.create_model("runs/fast/last.ckpt")
+    assert trained.arguments == vsod.create_model("fast").arguments
+
+    scoring = ["--config", str(CONFIGS / "fast.yaml"), "--model.weights=fast", *small]
+    assert main(["test", *scoring]) == 0
+    assert "test/s_measure" in capfd.readouterr().out

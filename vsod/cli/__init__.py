@@ -1,0 +1,5 @@
+"""The ``vsod`` command."""
+
+from vsod.cli.main import main
+
+__all__ = ["main"]

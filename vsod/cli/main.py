@@ -1,0 +1,52 @@
+"""Choosing a subcommand and showing errors. Heavy imports wait until a subcommand needs them."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import vsod
+from vsod.cli import segment
+from vsod.errors import VsodError
+
+TRAINING_COMMANDS = {
+    "fit": "train a network: vsod fit --config FILE",
+    "validate": "score a network on a config's validation videos",
+    "test": "score a network on a config's test videos",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command with the given arguments, or the process's own, and return its status."""
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        if words and words[0] in TRAINING_COMMANDS:
+            from vsod.cli import training
+
+            # Lightning starts further processes from sys.argv, and warns if it is also given words.
+            training.run(None if arguments is None else words)
+        else:
+            options = _parser().parse_args(words)
+            options.run(options)
+    except (VsodError, OSError) as error:
+        print("vsod: error:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("vsod: interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"vsod: error: {message}; see '{self.prog} --help'\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="vsod", description=vsod.__doc__)
+    parser.add_argument("--version", action="version", version=f"vsod {vsod.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    segment.configure(commands.add_parser("segment", help="turn a video into masks or an overlay"))
+    for name, summary in TRAINING_COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

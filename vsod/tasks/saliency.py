@@ -1,0 +1,110 @@
+"""Training and scoring of any network that keeps the contract."""
+
+from typing import Any
+
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
+from torch import Tensor, nn
+
+from vsod.data import Clip, Video
+from vsod.inference import Segmenter
+from vsod.losses import HybridLoss
+from vsod.media.pictures import read_picture
+from vsod.metrics import SaliencyMetrics
+from vsod.models import SaliencyNetwork
+from vsod.models.factory import start_from
+from vsod.models.weights_file import DESCRIPTION_KEY
+from vsod.tasks.cpu_kernels import DepthwiseInFloat32
+from vsod.tasks.optimization import Optimization
+
+
+class SaliencyTask(LightningModule):
+    """Train a network on clips, and score it on whole videos just as ``vsod segment`` runs it.
+
+    Its checkpoints describe the network, so :func:`vsod.create_model` and ``--model`` read them.
+
+    Args:
+        network: The network to train.
+        weights: A zoo name, weights file or checkpoint to start from. The network may have more
+            parts than the file, as when temporal blocks join a still-image network.
+        loss: Takes logits and masks. The default is :class:`~vsod.losses.HybridLoss`.
+        output_weights: The weight in the loss of each field of ``network.outputs``. The default
+            supervises ``logits`` alone.
+        optimization: Learning rates and frozen parts.
+    """
+
+    def __init__(
+        self,
+        network: SaliencyNetwork,
+        weights: str | None = None,
+        loss: nn.Module | None = None,
+        output_weights: dict[str, float] | None = None,
+        optimization: Optimization | None = None,
+    ) -> None:
+        super().__init__()
+        if weights is not None:
+            start_from(network, weights)
+        self.network = network.to(memory_format=torch.channels_last)
+        self.loss = HybridLoss() if loss is None else loss
+        self.output_weights = output_weights or {"logits": 1.0}
+        self.optimization = optimization or Optimization()
+        self.metrics = SaliencyMetrics()
+        for part in self.optimization.frozen_parts(network):
+            part.requires_grad_(False)
+        # Lightning keeps the mode that it finds, and trained networks load in eval mode.
+        self.train()
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.network(frames)
+
+    def train(self, mode: bool = True) -> "SaliencyTask":
+        super().train(mode)
+        for part in self.optimization.frozen_parts(self.network):
+            part.eval()
+        return self
+
+    def training_step(self, batch: Clip) -> Tensor:
+        with DepthwiseInFloat32():
+            outputs = self.network.outputs(batch.frames)
+        terms = [
+            weight * self.loss(getattr(outputs, name), batch.masks)
+            for name, weight in self.output_weights.items()
+        ]
+        loss = torch.stack(terms).sum()
+        self.log("train/loss", loss, prog_bar=True)
+        return loss
+
+    def configure_optimizers(self) -> OptimizerLRSchedulerConfig:
+        optimizer = self.optimization.optimizer(self.network)
+        scheduler = self.optimization.scheduler(optimizer, self.trainer.estimated_stepping_batches)
+        return {
+            "optimizer": optimizer,
+            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
+        }
+
+    def on_validation_start(self) -> None:
+        self._segment = Segmenter(self.network, device=self.device).stream
+
+    def validation_step(self, video: Video) -> None:
+        scored = set(video.scored)
+        # The engine has its own precision.
+        with torch.autocast(self.device.type, enabled=False):
+            for index, predicted in enumerate(self._segment(map(read_picture, video.frames))):
+                if index in scored:
+                    mask = video.read_mask(index, predicted.shape)
+                    self.metrics.update(predicted[None], mask[None], video=video.name)
+
+    def on_validation_epoch_end(self) -> None:
+        stage = "test" if self.trainer.testing else "val"
+        scores = self.metrics.compute()
+        self.metrics.reset()
+        del scores["frames"]  # Lightning repeats videos to give each process as many.
+        self.log_dict({f"{stage}/{name}": score.float() for name, score in scores.items()})
+
+    on_test_start = on_validation_start
+    test_step = validation_step
+    on_test_epoch_end = on_validation_epoch_end
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[DESCRIPTION_KEY] = self.network.describe().to_json()
