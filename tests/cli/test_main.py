@@ -35,6 +35,10 @@ def test_help_does_not_wait_for_torch():
     assert "torch" not in modules_after("segment", "--help")
 
 
+def test_training_does_not_need_pyav():
+    assert "av" not in modules_after("fit", "--help")
+
+
 def test_the_readme_command_works_without_lightning(tmp_path):
     modules = modules_after("segment", SAMPLE_CLIP, "-o", tmp_path / "out.mp4", "--mode", "overlay")
     assert not modules & {"pytorch_lightning", "torchmetrics", "kornia"}

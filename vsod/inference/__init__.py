@@ -1,6 +1,5 @@
-"""Frames in, masks out."""
+"""Frames in, masks out. ``vsod.inference.files`` adds video files, and needs PyAV."""
 
-from vsod.inference.files import segment
 from vsod.inference.segmenter import Segmenter
 
-__all__ = ["Segmenter", "segment"]
+__all__ = ["Segmenter"]
