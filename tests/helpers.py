@@ -48,7 +48,9 @@ def save_picture(path, pixels, **options):
     return path
 
 
-def save_video(path, frames, *, times=None, audio=None, rotation=0, aspect=None, options=None):
+def save_video(
+    path, frames, *, times=None, audio=None, rotation=0, mirror=False, aspect=None, options=None
+):
     """Write H.264, with `times` in milliseconds and a second of sound in the `audio` codec."""
     with av.open(str(path), "w", options=options) as container:
         sound = container.add_stream(audio, 44100, layout="mono") if audio else None
@@ -56,8 +58,8 @@ def save_video(path, frames, *, times=None, audio=None, rotation=0, aspect=None,
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = "yuv444p"
         stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         for index, pixels in enumerate(frames):

@@ -106,3 +106,14 @@ def test_an_interruption_leaves_no_files_and_no_threads(network, tmp_path, outpu
         segment("long.mp4", output, network, progress=interrupt)
     assert tree(tmp_path) == ["long.mp4"]
     assert threading.active_count() == threads
+
+
+def test_a_private_output_stays_private(network, clip, tmp_path):
+    (tmp_path / "out.mp4").touch(mode=0o600)
+    segment(clip, "out.mp4", network, overwrite=True)
+    assert (tmp_path / "out.mp4").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_trailing_slash_means_a_folder(network, clip, tmp_path):
+    segment(clip, "masks_0.5/", network)
+    assert len(tree(tmp_path / "masks_0.5")) == 11

@@ -72,3 +72,9 @@ def test_the_overlay_tints_the_object_alone():
     tinted = overlay(frame, np.asarray(WHITE))
     assert np.array_equal(tinted[~MASK], noise_frames(1)[0][~MASK])
     assert np.abs(tinted[MASK] - (frame[MASK] + np.array(TINT)) / 2).max() <= 1
+
+
+def test_colours_hidden_by_transparency_stay_hidden(tmp_path):
+    frame = noise_frames(1)[0]
+    path = save_picture(tmp_path / "cutout.png", np.dstack([frame, np.asarray(WHITE)]))
+    assert np.array_equal(read_picture(path), np.where(MASK[..., None], frame, 255))

@@ -3,6 +3,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.helpers import load_video, noise_frames, save_video
 from vsod import VsodError
@@ -93,3 +94,56 @@ def test_oversized_frames_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(video_reader, "MAX_PIXELS", 1000)
     with pytest.raises(VsodError, match="is 56x40, over the limit"):
         next(VideoFile(save_video(tmp_path / "big.mp4", noise_frames(1))).frames())
+
+
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+def test_every_orientation_is_applied(tmp_path, rotation, mirror):
+    frames = np.zeros((1, 40, 56, 3), np.uint8)
+    frames[:, :16, :16] = 255
+    source = save_video(tmp_path / "in.mp4", frames, rotation=rotation, mirror=mirror)
+    expected = np.rot90(frames[0], rotation // 90)[:, :: -1 if mirror else 1]
+    assert np.abs(next(VideoFile(source).frames()).pixels.astype(int) - expected).mean() < 2
+
+
+def remux(source, output, shift):
+    """Copy packets with their times moved by `shift` seconds, as a lossless trim does."""
+    with av.open(str(source)) as reader, av.open(str(output), "w") as writer:
+        streams = {stream: writer.add_stream_from_template(stream) for stream in reader.streams}
+        for packet in reader.demux():
+            if packet.size:
+                ticks = round(shift / packet.time_base)
+                packet.pts, packet.dts = packet.pts + ticks, packet.dts + ticks
+                packet.stream = streams[packet.stream]
+                writer.mux(packet)
+    return output
+
+
+def test_a_video_trimmed_during_a_pause_is_not_called_damaged(tmp_path):
+    source = save_video(tmp_path / "in.mp4", noise_frames(6), times=range(0, 12000, 2000))
+    assert len(list(VideoFile(remux(source, tmp_path / "trimmed.mp4", -2.1)).frames())) == 4
+
+
+@each_container
+def test_sound_that_was_trimmed_off_stays_off(tmp_path, suffix):
+    source = save_video(tmp_path / "in.mp4", noise_frames(10), audio="aac")
+    output = copy(remux(source, tmp_path / "trimmed.mp4", -0.5), tmp_path / f"out{suffix}")
+    with av.open(str(output)) as container:
+        assert container.duration / av.time_base == pytest.approx(0.5, abs=0.1)
+
+
+def test_joined_recordings_play_one_after_the_other(tmp_path):
+    path = save_video(tmp_path / "joined.ts", noise_frames(10), audio="aac")
+    path.write_bytes(path.read_bytes() * 2)
+    with av.open(str(copy(path, tmp_path / "out.mp4"))) as container:
+        video, sound = (float(s.duration * s.time_base) for s in container.streams)
+    assert (video, sound) == pytest.approx((2, 2), abs=0.15)
+
+
+def test_a_held_last_frame_keeps_its_duration(tmp_path):
+    first, *others = map(Image.fromarray, noise_frames(6))
+    first.save(
+        tmp_path / "in.gif", save_all=True, append_images=others, duration=[100] * 5 + [2000]
+    )
+    with av.open(str(copy(tmp_path / "in.gif", tmp_path / "out.mp4"))) as container:
+        assert container.duration / av.time_base == pytest.approx(2.5)

@@ -1,7 +1,10 @@
 """``vsod segment``."""
 
 import argparse
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import get_args
 
 import vsod
@@ -37,7 +40,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default="mask",
         help="grey masks, or the frames with the object tinted (default: %(default)s)",
     )
-    add("--overwrite", action="store_true", help="replace an output that exists")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace an output file, or all the frames of an earlier video in an output folder",
+    )
 
     add = parser.add_argument_group("engine").add_argument
     add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
@@ -87,6 +94,20 @@ def _run(options: argparse.Namespace) -> None:
     def advance(video: str, done: int, total: int | None) -> None:
         bar.update(task, description=video, completed=done, total=total)
 
-    with bar:
+    with bar, _termination_as_interrupt():
         frames = vsod.segment(**settings, progress=advance)
     print(f"Wrote {frames} frame{'s' * (frames != 1)} to {options.output}")
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """Let ``kill`` and a closed terminal remove the partial output, as Ctrl-C does."""
+    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # Not under nohup.
+    for stop in stops:
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)

@@ -10,6 +10,8 @@ from av.container import InputContainer, OutputContainer
 # The codecs that ordinary players accept in every container that we write.
 _COPIED_CODECS = ("aac", "mp3", "ac3", "eac3", "alac")
 _AAC_RATE = 48000
+_LOWEST_COPIED_RATE = 16000  # MP4 takes no slower MP3.
+_PRE_ROLL_PACKETS = 2  # A decoder needs these to play the first audible one.
 
 
 class AudioCopier:
@@ -22,6 +24,9 @@ class AudioCopier:
         # With no streams named, demux would give all of them.
         self.packets: Iterator[av.Packet[Any]] = source.demux(playable) if playable else iter(())
         self.position = Fraction(0)
+        # Per track, in its time base: the last packet's time, and the shift that keeps order.
+        self.last_times: dict[av.AudioStream, int] = {}
+        self.shifts = dict.fromkeys(playable, 0)
 
     def copy_until(self, seconds: Fraction | None) -> None:
         """Write the sound up to a time, or all that is left, so that it interleaves with video."""
@@ -39,8 +44,16 @@ class AudioCopier:
     def _write(self, packet: "av.Packet[Any]") -> None:
         stream = packet.stream
         track = self.tracks[stream]
-        if packet.dts is not None and packet.time_base:
-            self.position = packet.dts * packet.time_base
+        if packet.pts is not None and packet.time_base:
+            duration = packet.duration or 1
+            if packet.pts + _PRE_ROLL_PACKETS * duration < 0:
+                return  # Sound that was trimmed off, which not every container can hide.
+            # Time starts again in the middle of joined recordings.
+            last = self.last_times.get(stream)
+            if last is not None and packet.pts + self.shifts[stream] <= last:
+                self.shifts[stream] = last + duration - packet.pts
+            packet.pts = packet.dts = self.last_times[stream] = packet.pts + self.shifts[stream]
+            self.position = packet.pts * packet.time_base
         if not _is_copied(stream):
             for frame in stream.decode(packet):
                 self.output.mux(track.encode(frame))
@@ -52,4 +65,5 @@ class AudioCopier:
 
 
 def _is_copied(stream: av.AudioStream) -> bool:
-    return stream.codec_context.codec.canonical_name in _COPIED_CODECS
+    codec = stream.codec_context.codec.canonical_name
+    return codec in _COPIED_CODECS and stream.rate >= _LOWEST_COPIED_RATE

@@ -25,6 +25,11 @@ class Frame(NamedTuple):
 Write = Callable[[Frame, Pixels], None]
 
 
+def frame_name(index: int) -> str:
+    """The name of a video's frame, which has none of its own."""
+    return f"{index:05}"
+
+
 @dataclass
 class PictureSequence:
     """One picture, or the frames of one folder.

@@ -1,18 +1,19 @@
 """Pairing each video with its output, which appears whole or not at all."""
 
 import itertools
-import re
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vsod.errors import VsodError
-from vsod.media.frames import PictureSequence, Write
+from vsod.media.frames import PictureSequence, Write, frame_name
 from vsod.media.pictures import write_png
 from vsod.media.sources import Source, find_sources
+from vsod.media.video_reader import VideoFile
 from vsod.media.video_writer import video_writer
 
 OUTPUT_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
@@ -33,7 +34,8 @@ class Job:
         elif isinstance(self.source, PictureSequence):
             files = [self.output / f"{file.stem}.png" for file in self.source.files]
         else:
-            files = [p for p in self.output.glob("*.png") if re.fullmatch(r"[0-9]{5,}", p.stem)]
+            numbered = (p for p in self.output.glob("*.png") if p.stem.isdecimal())
+            files = [p for p in numbered if p.stem == frame_name(int(p.stem))]
         return [file for file in files if file.exists()]
 
     @contextmanager
@@ -60,21 +62,25 @@ class Job:
     def _publish(self, files: list[Path], destination: Path) -> None:
         destination.mkdir(parents=True, exist_ok=True)
         for file in files:
-            file.replace(destination / file.name)
-        if self.to_folder and not isinstance(self.source, PictureSequence):
+            target = destination / file.name
+            if target.exists():
+                shutil.copymode(target, file)
+            file.replace(target)
+        if self.to_folder and isinstance(self.source, VideoFile):
             # The tail of a longer, earlier result would pass for frames of this video.
-            tail = (destination / f"{index:05}.png" for index in itertools.count(len(files)))
+            tail = (destination / f"{frame_name(n)}.png" for n in itertools.count(len(files)))
             for file in itertools.takewhile(Path.exists, tail):
                 file.unlink()
 
 
 def plan_jobs(
-    source: str | PathLike[str], output: str | PathLike[str], overwrite: bool
+    source: str | os.PathLike[str], output: str | os.PathLike[str], overwrite: bool
 ) -> list[Job]:
     """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data."""
+    ends_in_slash = os.fspath(output).endswith(("/", os.sep))
     source, output = Path(source).expanduser(), Path(output).expanduser()
     videos = find_sources(source, output)
-    to_folder = output.is_dir() or not output.suffix
+    to_folder = ends_in_slash or output.is_dir() or not output.suffix
     if videos[0].path == source:
         jobs = [Job(videos[0], output, to_folder)]
     elif to_folder:
@@ -101,12 +107,15 @@ def _check_format(job: Job) -> None:
 
 def _check_safety(job: Job, overwrite: bool) -> None:
     replaced = job.replaced_files()
-    inputs = [job.source.path, *getattr(job.source, "files", [])]
+    inputs = [job.source.path, *job.source.files]
     identities = {_identity(path) for path in inputs if path.exists()}
     if any(path.exists() and _identity(path) in identities for path in (job.output, *replaced)):
         raise VsodError(f"writing to {job.output} would replace the input: choose another output")
     if replaced and not overwrite:
-        raise VsodError(f"{min(replaced)} exists: choose another output, or pass --overwrite")
+        others = f", as do {len(replaced) - 1} more frames" if len(replaced) > 1 else ""
+        raise VsodError(
+            f"{min(replaced)} exists{others}: choose another output, or pass --overwrite"
+        )
 
 
 def _identity(path: Path) -> tuple[int, int]:

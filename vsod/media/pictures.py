@@ -15,7 +15,10 @@ from vsod.errors import VsodError
 Pixels = npt.NDArray[np.uint8]
 
 PICTURE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+    {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tga"}
+    | {".tif", ".tiff", ".webp"}
+    # Pillow lacks these. Listing them makes such a frame an error instead of a silent gap.
+    | {".heic", ".heif", ".jxl"}
 )
 VOID_INDEX = 255
 # Not MPO: the further pictures in a phone's JPEG are previews and depth maps.
@@ -33,9 +36,13 @@ def list_pictures(folder: Path) -> list[Path]:
 
 
 def read_picture(path: Path) -> Pixels:
-    """Read a picture as upright uint8 RGB, ``[H, W, 3]``."""
-    with _opened(path) as image:
-        return np.array(_eight_bit(image).convert("RGB"))
+    """Read a picture as upright uint8 RGB, ``[H, W, 3]``, on white where it is transparent."""
+    with _opened(path) as opened:
+        image = _eight_bit(opened)
+        if image.has_transparency_data:
+            white = Image.new("RGBA", image.size, "white")
+            image = Image.alpha_composite(white, image.convert("RGBA"))
+        return np.array(image.convert("RGB"))
 
 
 def read_mask(path: Path) -> npt.NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Reading video files."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from vsod.errors import VsodError
-from vsod.media.frames import DEFAULT_RATE, Frame
+from vsod.media.frames import DEFAULT_RATE, Frame, frame_name
+from vsod.media.orientation import Orientation
+from vsod.media.truncation import is_truncated
 
 # FFmpeg would also follow playlists to other files and hosts, and show text files as video.
 _CONTAINERS = (
@@ -22,9 +25,6 @@ _CONTAINERS = (
     "yuv4mpegpipe,h264,hevc,m4v"
 )
 _OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
-# Containers whose headers state their true duration, and by how much streams may fall short of it.
-_TIMED_CONTAINERS = ("mov", "matroska")
-_DURATION_TOLERANCE = 0.5
 
 MAX_PIXELS = 8192 * 8192
 
@@ -47,6 +47,10 @@ class VideoFile:
     path: Path
 
     @property
+    def files(self) -> list[Path]:
+        return [self.path]
+
+    @property
     def name(self) -> str:
         return self.path.stem
 
@@ -66,7 +70,7 @@ class VideoFile:
             return VideoFormat(
                 rate,
                 stream.time_base or 1 / rate,
-                1 / aspect if _quarter_turns(first) % 2 else aspect,
+                1 / aspect if Orientation.of(first).transposed else aspect,
                 first.color_primaries,
                 first.color_trc,
             )
@@ -92,18 +96,20 @@ class VideoFile:
         """Yield every frame, named ``00000`` onward, with times that always increase."""
         converter = VideoReformatter()
         previous: Frame | None = None
+        orientation: Orientation | None = None
         with self.open() as container:
             stream = self._video_stream(container)
             stream.thread_type = "AUTO"
             for index, frame in enumerate(self._decode(container, stream)):
+                orientation = orientation or Orientation.of(frame)
                 unit = frame.time_base or 1 / _rate(stream)
                 time = (frame.pts or 0) * unit
                 if previous is not None and time <= previous.time:
                     time = previous.time + previous.duration
                 rgb = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-                upright = np.ascontiguousarray(np.rot90(rgb, _quarter_turns(frame)), np.uint8)
+                upright = orientation.apply(np.asarray(rgb, np.uint8))
                 duration = frame.duration * unit or 1 / _rate(stream)
-                yield (previous := Frame(upright, f"{index:05}", time, duration))
+                yield (previous := Frame(upright, frame_name(index), time, duration))
 
     def _video_stream(self, container: InputContainer) -> av.VideoStream:
         for stream in container.streams.video:
@@ -119,22 +125,21 @@ class VideoFile:
         raise VsodError(f"{self.path} has no video track: give a video or a picture")
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        count, reached, cut_short = 0, 0.0, False
+        count, whole = 0, True
+        # AVI has times for packets alone, and FFmpeg's guesses for reordered frames run late.
+        slots: deque[int | None] = deque(maxlen=None if container.format.name == "avi" else 0)
         try:
-            for packet in container.demux():
+            for packet in container.demux(stream):
                 if packet.size:
-                    cut_short = packet.is_corrupt
-                    end = (packet.pts or 0) + (packet.duration or 0)
-                    reached = max(reached, end * float(packet.time_base or 0))
-                if packet.stream is stream:
-                    for frame in stream.decode(packet):
-                        count += 1
-                        yield frame
+                    whole = not packet.is_corrupt  # Playback survives all but a cut last packet.
+                    slots.append(packet.dts)
+                for frame in stream.decode(packet):
+                    frame.pts = slots.popleft() if slots else frame.pts
+                    count += 1
+                    yield frame
         except av.FFmpegError:
-            cut_short = True
-        if container.format.name.startswith(_TIMED_CONTAINERS) and container.duration:
-            cut_short |= reached < container.duration / av.time_base - _DURATION_TOLERANCE
-        if cut_short or not count:
+            whole = False
+        if not whole or not count or is_truncated(self.path, container):
             raise VsodError(
                 f"{self.path} is damaged or cut short after {count} frames: "
                 "get a complete copy, or re-encode the part that plays"
@@ -143,7 +148,3 @@ class VideoFile:
 
 def _rate(stream: av.VideoStream) -> Fraction:
     return stream.guessed_rate or stream.average_rate or DEFAULT_RATE
-
-
-def _quarter_turns(frame: av.VideoFrame) -> int:
-    return round(frame.rotation / 90)

@@ -15,7 +15,8 @@ from vsod.media.frames import Frame, PictureSequence, Write
 from vsod.media.pictures import Pixels
 from vsod.media.video_reader import VideoFile, VideoFormat
 
-_X264_OPTIONS = {"crf": "18", "preset": "veryfast"}
+# With B-frames, MP4 would lose the duration of a last frame that is held.
+_X264_OPTIONS = {"crf": "18", "preset": "veryfast", "bf": "0"}
 _BT709 = 1
 
 
@@ -31,9 +32,10 @@ def video_writer(path: Path, source: VideoFile | PictureSequence) -> Iterator[Wr
             yield encoder.write
             encoder.finish()
     except av.FFmpegError as error:
+        if isinstance(error, OSError):
+            raise
         raise VsodError(
-            f"cannot write {path.name} ({error.strerror}): check the free space, "
-            "or write a folder of PNGs"
+            f"cannot encode {path.name} ({error.strerror}): write a folder of PNGs instead"
         ) from error
 
 
