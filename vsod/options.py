@@ -1,4 +1,4 @@
-"""Choices and defaults that the command line can read without loading torch."""
+"""Choices, defaults and checks of arguments. Importing this does not load torch."""
 
 from typing import Any, Literal, TypeVar, get_args
 
@@ -18,3 +18,10 @@ def check_choice(name: str, value: Choice, choices: Any) -> Choice:
         allowed = ", ".join(map(repr, get_args(choices)))
         raise ValueError(f"{name} must be one of {allowed}, not {value!r}")
     return value
+
+
+def require_positive(**counts: int | None) -> None:
+    """Refuse a count below 1. ``None`` stands for a default."""
+    for name, count in counts.items():
+        if count is not None and count < 1:
+            raise ValueError(f"{name} must be at least 1, not {count}")

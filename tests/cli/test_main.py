@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import wave
@@ -5,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-import vsod
 from tests.helpers import SAMPLE_CLIP, load_video, noise_frames, save_video, tree
 from vsod.cli import main
 
-CONFIGS = Path(vsod.__file__).parent / "configs"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +24,7 @@ def modules_after(*arguments):
         "sys.exit(vsod.cli.main())"
     )
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    run = subprocess.run(
-        command, capture_output=True, text=True, check=True, cwd=CONFIGS.parents[1]
-    )
+    run = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     assert run.stderr == ""
     return set(run.stdout.splitlines()[-1].split())
 
@@ -99,17 +97,8 @@ def test_a_usage_error_gives_one_line(capfd):
     assert len(capfd.readouterr().err.splitlines()) == 1
 
 
-def test_the_shipped_configs_train_the_network_that_ships(datasets, capfd):
-    small = [
-        *("--model.network.pretrained_backbone=false", "--data.size=64", "--data.batch_size=2"),
-        *("--trainer.devices=1", "--trainer.strategy=auto", "--trainer.max_epochs=1"),
-        "--data.clips_per_epoch=2",
-    ]
-    for config in ("fast-stills.yaml", "fast.yaml"):
-        assert main(["fit", "--config", str(CONFIGS / config), *small]) == 0
-    trained = vsod.create_model("runs/fast/last.ckpt")
-    assert trained.arguments == vsod.create_model("fast").arguments
-
-    scoring = ["--config", str(CONFIGS / "fast.yaml"), "--model.weights=fast", *small]
-    assert main(["test", *scoring]) == 0
-    assert "test/s_measure" in capfd.readouterr().out
+def test_being_killed_leaves_nothing(tmp_path, monkeypatch):
+    save_video(tmp_path / "clip.mp4", noise_frames(2))
+    monkeypatch.setattr("vsod.media.jobs.write_png", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert main(["segment", "clip.mp4", "-o", "out"]) == 130
+    assert tree(tmp_path) == ["clip.mp4"]

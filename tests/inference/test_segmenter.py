@@ -10,7 +10,6 @@ from torch.testing import assert_close
 from tests.helpers import SAMPLE_CLIP, load_video, noise_frames, tiny_network
 from vsod import Segmenter, VsodError
 from vsod.inference.deployment import deploy
-from vsod.inference.threads import map_ahead
 
 
 @torch.no_grad()
@@ -83,7 +82,9 @@ def test_no_frames_give_no_masks(network):
 
 def test_parallel_chunks_give_the_same_masks(network):
     segmenter, frames = Segmenter(network, batch_size=2), noise_frames(13)
-    assert np.array_equal(list(segmenter.stream(frames, map_ahead)), list(segmenter.stream(frames)))
+    assert np.array_equal(
+        list(segmenter.stream(frames, threaded=True)), list(segmenter.stream(frames))
+    )
 
 
 def test_reduced_precision_stays_close_on_real_frames():

@@ -13,6 +13,7 @@ TRAINING_COMMANDS = {
     "fit": "train a network: vsod fit --config FILE",
     "validate": "score a network on a config's validation videos",
     "test": "score a network on a config's test videos",
+    "predict": "write a network's masks for a config's test videos",
 }
 
 

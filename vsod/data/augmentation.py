@@ -40,6 +40,11 @@ class Augmentation:
     color_jitter: float = 0.3
     drift: float = 0.25
 
+    def __post_init__(self) -> None:
+        for name in ("min_area", "horizontal_flip", "vertical_flip", "color_jitter", "drift"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+
     def apply(
         self,
         labelled: Sequence[tuple[Pixels, npt.NDArray[np.bool_]]],

@@ -9,6 +9,7 @@ from vsod.data.augmentation import Augmentation
 from vsod.data.clips import Clip, ClipDataset, EpochSampler
 from vsod.data.layouts import Video, index_davis, index_duts
 from vsod.errors import VsodError
+from vsod.options import require_positive
 
 
 class SaliencyDataModule(LightningDataModule):
@@ -37,6 +38,12 @@ class SaliencyDataModule(LightningDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__()
+        require_positive(
+            clip_length=clip_length,
+            size=size,
+            batch_size=batch_size,
+            clips_per_epoch=clips_per_epoch,
+        )
         self.clip_length = clip_length
         self.size = size
         self.batch_size = batch_size
@@ -53,6 +60,11 @@ class SaliencyDataModule(LightningDataModule):
     def held_out_videos(self) -> list[Video]:
         """Return the videos to score."""
         raise NotImplementedError
+
+    def setup(self, stage: str) -> None:
+        # A fault in the validation set should show now, and not after hours of training.
+        if self.trainer is not None and self.trainer.limit_val_batches and stage == "fit":
+            self.val_dataloader()
 
     def train_dataloader(self) -> DataLoader[Clip]:
         trainer: Any = self.trainer
@@ -86,6 +98,9 @@ class SaliencyDataModule(LightningDataModule):
         return DataLoader(videos, batch_size=None) if videos else []  # type: ignore[arg-type]
 
     def test_dataloader(self) -> Any:
+        return self.val_dataloader()
+
+    def predict_dataloader(self) -> Any:
         return self.val_dataloader()
 
     def state_dict(self) -> dict[str, int]:

@@ -9,7 +9,7 @@ import torch
 
 from vsod.errors import VsodError
 from vsod.inference.segmenter import Segmenter
-from vsod.inference.threads import cores_split_into_lanes, map_ahead, prefetch
+from vsod.inference.threads import cores_split_into_lanes, prefetch
 from vsod.media.compositing import overlay
 from vsod.media.frames import Frame
 from vsod.media.jobs import Job, plan_jobs
@@ -91,5 +91,5 @@ def _with_masks(frames: Iterator[Frame], segmenter: Segmenter) -> Iterator[tuple
             waiting.append(frame)
             yield frame.pixels
 
-    masks = segmenter.stream(pixels(), map_ahead if segmenter.device.type == "cpu" else map)
+    masks = segmenter.stream(pixels(), threaded=True)
     return ((waiting.popleft(), mask) for mask in masks)

@@ -11,11 +11,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from vsod.inference.deployment import choose_device, choose_dtype, deploy
+from vsod.inference.threads import map_ahead
 from vsod.inference.windows import stream_in_windows
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork, create_model
 from vsod.models.network import ChunkMap
-from vsod.options import DEFAULT_BATCH_SIZE, Precision
+from vsod.options import DEFAULT_BATCH_SIZE, Precision, require_positive
 from vsod.zoo import DEFAULT_MODEL
 
 
@@ -46,9 +47,7 @@ class Segmenter:
         batch_size: int = DEFAULT_BATCH_SIZE,
         window: int | None = None,
     ) -> None:
-        for name, value in (("batch_size", batch_size), ("window", window)):
-            if value is not None and value < 1:
-                raise ValueError(f"{name} must be at least 1, not {value}")
+        require_positive(batch_size=batch_size, window=window)
         self.device = choose_device(device)
         self.dtype = choose_dtype(precision, self.device)
         self.window = window
@@ -56,7 +55,7 @@ class Segmenter:
         network = model if isinstance(model, SaliencyNetwork) else create_model(model)
         self.network = deploy(network, self.device, self.dtype)
 
-    def stream(self, frames: Iterable[Pixels], map_chunks: ChunkMap = map) -> Iterator[Pixels]:
+    def stream(self, frames: Iterable[Pixels], *, threaded: bool = False) -> Iterator[Pixels]:
         """Yield a uint8 ``[H, W]`` mask for each uint8 ``[H, W, 3]`` RGB frame, in order.
 
         A mask is 255 times the probability that a pixel is salient. Frames are read as they are
@@ -64,7 +63,8 @@ class Segmenter:
 
         Args:
             frames: The frames of one shot.
-            map_chunks: See :meth:`vsod.models.SaliencyNetwork.stream`.
+            threaded: On a CPU, work on two more batches at once. That keeps cores busy which
+                also decode and encode, and delays each mask by those batches.
         """
         sizes: deque[tuple[int, ...]] = deque()
 
@@ -72,6 +72,7 @@ class Segmenter:
             sizes.append(np.shape(frame)[:2])
             return _shrink(np.asarray(frame), self.network.input_size)
 
+        map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
         chunks = self._batches(map(shrink, frames))
         if self.window is None:
             predicted = self.network.stream(chunks, map_chunks)

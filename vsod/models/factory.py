@@ -52,7 +52,9 @@ def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> N
 
     Every stored tensor must fit. Parts that the file lacks keep their values.
     """
-    _load(network, _read(name_or_path)[1], name_or_path, partial=True)
+    description, state = _read(name_or_path)
+    _load(network, state, name_or_path, partial=True)
+    network.provenance = dict(description.provenance)
 
 
 def _read(name_or_path: str | PathLike[str]) -> tuple[Description, dict[str, Tensor]]:

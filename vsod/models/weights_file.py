@@ -29,6 +29,16 @@ class Description:
     input_size: int
     provenance: dict[str, Any] = field(default_factory=dict)
 
+    def require_same_network(self, stored: "Description", source: object) -> None:
+        """Refuse weights that were trained in another network, even if their tensors fit."""
+        own, other = ({"architecture": d.architecture, **d.arguments} for d in (self, stored))
+        for name, value in own.items():
+            if other.get(name, value) != value:
+                raise VsodError(
+                    f"{source} has {name}={other[name]} but the configured network has {value}: "
+                    "give this network's weights, or the config that made them"
+                )
+
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
 
@@ -46,7 +56,10 @@ def save_weights(
 ) -> None:
     """Write a safetensors file with the description in its header."""
     tensors = {key: tensor.contiguous() for key, tensor in state.items()}
-    safetensors.torch.save_file(tensors, path, {DESCRIPTION_KEY: description.to_json()})
+    # save_file would make the file readable by its owner alone.
+    Path(path).write_bytes(
+        safetensors.torch.save(tensors, {DESCRIPTION_KEY: description.to_json()})
+    )
 
 
 def read_weights(path: Path) -> tuple[Description | None, dict[str, Tensor]]:

@@ -1,5 +1,7 @@
 """Training and scoring of any network that keeps the contract."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,13 +10,14 @@ from pytorch_lightning.utilities.types import OptimizerLRSchedulerConfig
 from torch import Tensor, nn
 
 from vsod.data import Clip, Video
+from vsod.errors import VsodError
 from vsod.inference import Segmenter
 from vsod.losses import HybridLoss
-from vsod.media.pictures import read_picture
+from vsod.media.pictures import Pixels, read_picture, write_png
 from vsod.metrics import SaliencyMetrics
 from vsod.models import SaliencyNetwork
 from vsod.models.factory import start_from
-from vsod.models.weights_file import DESCRIPTION_KEY
+from vsod.models.weights_file import DESCRIPTION_KEY, Description
 from vsod.tasks.cpu_kernels import DepthwiseInFloat32
 from vsod.tasks.optimization import Optimization
 
@@ -64,9 +67,16 @@ class SaliencyTask(LightningModule):
             part.eval()
         return self
 
+    def on_fit_start(self) -> None:
+        # The starting weights' scores will no longer hold, but their licence will.
+        origin = self.network.provenance
+        self.network.provenance = {"started_from": origin} if origin else {}
+
     def training_step(self, batch: Clip) -> Tensor:
         with DepthwiseInFloat32():
             outputs = self.network.outputs(batch.frames)
+        if unknown := self.output_weights.keys() - outputs._fields:
+            raise VsodError(f"the network has no output {min(unknown)!r}, only {outputs._fields}")
         terms = [
             weight * self.loss(getattr(outputs, name), batch.masks)
             for name, weight in self.output_weights.items()
@@ -84,16 +94,14 @@ class SaliencyTask(LightningModule):
         }
 
     def on_validation_start(self) -> None:
-        self._segment = Segmenter(self.network, device=self.device).stream
+        self._stream = Segmenter(self.network, device=self.device).stream
 
     def validation_step(self, video: Video) -> None:
         scored = set(video.scored)
-        # The engine has its own precision.
-        with torch.autocast(self.device.type, enabled=False):
-            for index, predicted in enumerate(self._segment(map(read_picture, video.frames))):
-                if index in scored:
-                    mask = video.read_mask(index, predicted.shape)
-                    self.metrics.update(predicted[None], mask[None], video=video.name)
+        for index, predicted in enumerate(self._segment(video)):
+            if index in scored:
+                mask = video.read_mask(index, predicted.shape)
+                self.metrics.update(predicted[None], mask[None], video=video.name)
 
     def on_validation_epoch_end(self) -> None:
         stage = "test" if self.trainer.testing else "val"
@@ -106,5 +114,27 @@ class SaliencyTask(LightningModule):
     test_step = validation_step
     on_test_epoch_end = on_validation_epoch_end
 
+    def on_predict_start(self) -> None:
+        self.on_validation_start()
+        self._masks_folder = Path(self.trainer.log_dir or "", "masks")
+        self.print(f"Writing masks to {self._masks_folder}")
+
+    def predict_step(self, video: Video) -> int:
+        """Write a video's masks under the run's log folder, and return their number."""
+        folder = self._masks_folder / (video.name if len(video.frames) > 1 else "")
+        folder.mkdir(parents=True, exist_ok=True)
+        for frame, mask in zip(video.frames, self._segment(video), strict=True):
+            write_png(folder / f"{frame.stem}.png", mask)
+        return len(video.frames)
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint[DESCRIPTION_KEY] = self.network.describe().to_json()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        stored = Description.from_json(checkpoint[DESCRIPTION_KEY])
+        self.network.describe().require_same_network(stored, "the checkpoint")
+
+    def _segment(self, video: Video) -> Iterator[Pixels]:
+        # The engine has its own precision.
+        with torch.autocast(self.device.type, enabled=False):
+            yield from self._stream(map(read_picture, video.frames))
