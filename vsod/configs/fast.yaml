@@ -31,7 +31,7 @@ data:
     stills_root: data/DUTS-TR
     stills_per_clip: 3
     clip_length: 3
-    batch_size: 4
+    batch_size: 8
     clips_per_epoch: 2400
     seed: 1
 

@@ -108,7 +108,8 @@ class SaliencyTask(LightningModule):
         scores = self.metrics.compute()
         self.metrics.reset()
         del scores["frames"]  # Lightning repeats videos to give each process as many.
-        self.log_dict({f"{stage}/{name}": score.float() for name, score in scores.items()})
+        named = {f"{stage}/{name}": score.float() for name, score in scores.items()}
+        self.log_dict(named, sync_dist=True)
 
     on_test_start = on_validation_start
     test_step = validation_step
