@@ -22,7 +22,7 @@ class SaliencyDataModule(LightningDataModule):
         size: The side of the training clips. The default is the network's ``input_size``.
         batch_size: Clips per step and process.
         clips_per_epoch: The default is the number of clips that the datasets hold.
-        augmentation: The crop, flips and colour jitter.
+        augmentation: The random changes to each clip.
         num_workers: Loader processes for each training process.
         seed: Fixes the order of the clips and their augmentation.
     """
