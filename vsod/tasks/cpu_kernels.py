@@ -11,8 +11,8 @@ from torch.overrides import TorchFunctionMode
 class DepthwiseInFloat32(TorchFunctionMode):
     """Exempt strided and large depthwise convolutions from CPU autocast.
 
-    oneDNN computes their gradients up to 100 times more slowly in bfloat16 than in float32, which
-    would take 40% of a MobileNet's training step.
+    oneDNN computes their gradients up to 100 times more slowly in bfloat16 than in float32, and
+    they would dominate a MobileNet's training step.
     """
 
     def __torch_function__(
