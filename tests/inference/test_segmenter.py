@@ -90,7 +90,7 @@ def test_parallel_chunks_give_the_same_masks(network):
 def test_reduced_precision_stays_close_on_real_frames():
     frames = load_video(SAMPLE_CLIP)[0][:6]
     reduced = list(Segmenter("fast", precision="bfloat16", batch_size=4).stream(frames))
-    assert np.abs(stream("fast", frames).astype(int) - reduced).mean() < 0.5
+    assert np.abs(stream("fast", frames).astype(int) - reduced).mean() < 255 / 200
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ def test_the_zoo_fits_its_budget():
 def test_fast_finds_the_cockatoo():
     frames, _ = load_video(SAMPLE_CLIP)
     masks = np.stack(list(Segmenter("fast").stream(frames)))
-    face, window = np.s_[:, 100:150, 350:390], np.s_[:, 300:, :100]
-    assert masks[face].mean() > 220
+    bird, window = np.s_[:, 180:230, 400:450], np.s_[:, 300:, :100]
+    assert masks[bird].mean() > 220
     assert masks[window].mean() < 5
 
 

@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import get_args
 
 import vsod
@@ -87,14 +87,13 @@ def _run(options: argparse.Namespace) -> None:
         progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,
-        disable=not sys.stderr.isatty(),
     )
     task = bar.add_task("loading", total=None)
 
     def advance(video: str, done: int, total: int | None) -> None:
         bar.update(task, description=video, completed=done, total=total)
 
-    with bar, _termination_as_interrupt():
+    with bar if sys.stderr.isatty() else nullcontext(), _termination_as_interrupt():
         frames = vsod.segment(**settings, progress=advance)
     print(f"Wrote {frames} frame{'s' * (frames != 1)} to {options.output}")
 
