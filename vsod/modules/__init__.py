@@ -3,14 +3,23 @@
 from vsod.modules.aspp import ASPP
 from vsod.modules.cross_scale import CrossScaleFusion
 from vsod.modules.dcfm import DCFM, DynamicFilterUnit, dynamic_conv2d
+from vsod.modules.modulator import ChannelAttention, SpatialAttention, Teaching, TemporalModulator
+from vsod.modules.partial_decoder import PartialDecoder
+from vsod.modules.rfb import RFB
 from vsod.modules.temporal import GateWeightedFusion, TemporalBlock
 
 __all__ = [
     "ASPP",
     "DCFM",
+    "RFB",
+    "ChannelAttention",
     "CrossScaleFusion",
     "DynamicFilterUnit",
     "GateWeightedFusion",
+    "PartialDecoder",
+    "SpatialAttention",
+    "Teaching",
     "TemporalBlock",
+    "TemporalModulator",
     "dynamic_conv2d",
 ]

@@ -14,7 +14,7 @@ class ConvBN(nn.Sequential):
         self,
         in_channels: int,
         out_channels: int,
-        kernel_size: int = 3,
+        kernel_size: int | tuple[int, int] = 3,
         *,
         stride: int = 1,
         dilation: int = 1,
@@ -22,9 +22,10 @@ class ConvBN(nn.Sequential):
         relu: bool = True,
     ) -> None:
         super().__init__()
-        padding = dilation * (kernel_size // 2)
+        kernel = (kernel_size, kernel_size) if isinstance(kernel_size, int) else kernel_size
+        padding = dilation * (kernel[0] // 2), dilation * (kernel[1] // 2)
         self.conv = nn.Conv2d(
-            in_channels, out_channels, kernel_size, stride, padding, dilation, bias=bias
+            in_channels, out_channels, kernel, stride, padding, dilation, bias=bias
         )
         self.bn = _BatchNorm(out_channels)
         if relu:
