@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 import torch
 from hypothesis import settings
 
-from tests.helpers import noise_frames, save_picture, tiny_network
+from tests.helpers import noise_frames, save_picture, tiny_gtnet, tiny_network
 
 settings.register_profile("quick", max_examples=20, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,12 +19,33 @@ def _seed():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def user_cache(tmp_path, monkeypatch):
+    """Keep the default flow cache out of the real one, in processes that a test starts too."""
+    monkeypatch.setenv("VSOD_FLOW_CACHE", str(tmp_path / "user-cache"))
+    return tmp_path / "user-cache"
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder with the golden files (reference/) and the real datasets (data/)."""
     if "VSOD_SHARED" not in os.environ:
         pytest.skip("VSOD_SHARED does not name the folder of reference files")
     return Path(os.environ["VSOD_SHARED"])
+
+
+@pytest.fixture(scope="session")
+def davis_val(shared, tmp_path_factory):
+    """The real DAVIS 2016 val split."""
+    root = tmp_path_factory.mktemp("real")
+    shards = (shared / "data").glob("davis-val-*.tar.gz")
+    subprocess.run([sys.executable, shared / "data/unpack.py", root, *shards], check=True)
+    return root / "DAVIS"
+
+
+@pytest.fixture(scope="session")
+def gtnet():
+    return tiny_gtnet()
 
 
 @pytest.fixture(scope="session")

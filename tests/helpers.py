@@ -7,11 +7,19 @@ import av
 import numpy as np
 import torch
 from PIL import Image
+from pytorch_lightning import Trainer
 
-from vsod.models import DCFNet
+from vsod.models import DCFNet, GTNet
 
 SAMPLE_CLIP = Path(__file__).parents[1] / "examples" / "cockatoo.mp4"
 TINY = {"backbone": "test_resnet", "width": 16, "input_size": 48, "output_stride": 32}
+TINY_GTNET = {
+    "backbone": "test_resnet",
+    "width": 8,
+    "input_size": 48,
+    "flow_method": "dis",
+    "flow_size": 48,
+}
 
 
 def lively(module):
@@ -23,19 +31,53 @@ def lively(module):
 
 
 def tiny_network(**options):
-    """A DCFNet in eval mode, with BatchNorm statistics under which signals do not fade."""
     torch.manual_seed(0)
-    network = lively(DCFNet(**TINY | options))
+    return _settled(lively(DCFNet(**TINY | options)))
+
+
+def tiny_gtnet(**options):
+    torch.manual_seed(0)
+    return _settled(GTNet(**TINY_GTNET | options))
+
+
+def _settled(network):
+    """Return a network in eval mode, with BatchNorm statistics under which signals do not fade."""
     norms = [part for part in network.modules() if isinstance(part, torch.nn.BatchNorm2d)]
     for norm in norms:
         norm.momentum = None
     with torch.no_grad():
-        network(torch.rand(8, 3, 3, 48, 48) * torch.rand(8, 3, 3, 1, 1) * 1.5)
+        frames = torch.rand(8, 3, 3, 48, 48) * torch.rand(8, 3, 3, 1, 1) * 1.5
+        network(frames, frames.flip(0))
     # Dynamic filters are quadratic, so a tiny variance would blow other inputs up.
     for norm in norms:
         norm.running_var += 0.01
         norm.momentum = 0.1
     return network.eval()
+
+
+def quiet_trainer(**options):
+    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
+    defaults = {"accelerator": "cpu", "enable_checkpointing": False, "num_sanity_val_steps": 0}
+    return Trainer(**quiet | defaults | options)
+
+
+def snapshot(network):
+    return {key: tensor.clone() for key, tensor in network.state_dict().items()}
+
+
+def moved_parts(before, after, depth=1):
+    """Name the parts whose tensors differ between two snapshots, down to some depth."""
+    moved = (key for key in before if not torch.equal(before[key], after[key]))
+    return {".".join(key.split(".")[:depth]) for key in moved}
+
+
+def gliding_frames(count, step=(2, 1), size=(40, 56), seed=0):
+    """Frames of a smooth texture that moves `step` pixels right and down each time."""
+    margin, (height, width) = 32, size
+    cells = noise_frames(1, (height + 2 * margin) // 5, (width + 2 * margin) // 5, seed)[0]
+    texture = np.asarray(Image.fromarray(cells).resize((width + 2 * margin, height + 2 * margin)))
+    moved = [np.roll(texture, np.multiply(step, index), (1, 0)) for index in range(count)]
+    return np.array([frame[margin:-margin, margin:-margin] for frame in moved])
 
 
 def noise_frames(count, height=40, width=56, seed=0):

@@ -1,9 +1,9 @@
 """Video salient object detection: a video in, masks of its main object out."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vsod.errors import VsodError
+from vsod.lazy import lazy_attributes
 from vsod.zoo import list_models
 
 if TYPE_CHECKING:
@@ -20,13 +20,4 @@ _LAZY = {
     "segment": "vsod.inference.files",
     "create_model": "vsod.models",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'vsod' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted([*globals(), *_LAZY])
+__getattr__, __dir__ = lazy_attributes(globals(), _LAZY)

@@ -1,10 +1,16 @@
 """Choices, defaults and checks of arguments. Importing this does not load torch."""
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeVar, get_args
 
 Mode = Literal["mask", "overlay"]
 Precision = Literal["auto", "float32", "bfloat16"]
+Measure = Literal["s", "f", "e", "mae", "weighted_f", "davis"]
+FlowMethod = Literal["dis", "raft"]
 DEFAULT_BATCH_SIZE = 8
+
+# Called after each frame with the video's name, its frames done, and their number if known.
+Progress = Callable[[str, int, int | None], None]
 
 Choice = TypeVar("Choice")
 

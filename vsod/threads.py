@@ -43,14 +43,14 @@ def prefetch(items: Iterator[Item], depth: int) -> Generator[Item, None, None]:
 
 
 @contextmanager
-def cores_split_into_lanes() -> Iterator[None]:
+def cores_split_into_lanes(lanes: int = LANES) -> Iterator[None]:
     """Give each thread that starts in this block a share of torch's cores.
 
     An operation spread over all cores stalls whenever the decoder or the encoder takes one of
     them. Two operations on half of the cores each do not.
     """
     threads = torch.get_num_threads()
-    torch.set_num_threads(max(threads // LANES, 1))
+    torch.set_num_threads(max(threads // lanes, 1))
     try:
         yield
     finally:

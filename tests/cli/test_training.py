@@ -1,17 +1,15 @@
+import shutil
 from pathlib import Path
 
 import pytest
+import torch
+import yaml
 
 import vsod
 from tests.helpers import tree
 from vsod.cli import main
 
 CONFIGS = Path(vsod.__file__).parent / "configs"
-SMALL = [
-    "--model.network.pretrained_backbone=false",
-    *("--data.size=64", "--data.batch_size=2", "--data.clips_per_epoch=2"),
-    *("--trainer.devices=1", "--trainer.strategy=auto", "--trainer.max_epochs=1"),
-]
 
 
 @pytest.fixture(autouse=True)
@@ -19,8 +17,22 @@ def _beside_the_datasets(datasets, monkeypatch):
     monkeypatch.chdir(datasets.parent)
 
 
-def run(command, config, *settings):
-    return main([command, "--config", str(CONFIGS / f"{config}.yaml"), *SMALL, *settings])
+def run(command, name, *settings):
+    """Run a shipped config with one step in each phase, on small pictures and with no download."""
+    config = yaml.safe_load((CONFIGS / f"{name}.yaml").read_text())
+    arguments = config["model"]["network"]["init_args"]
+    arguments["pretrained_backbone"] = False
+    if name not in vsod.list_models():
+        arguments |= {"backbone": "test_resnet", "width": 16, "input_size": 64}
+    if name == "gtnet-paper":
+        arguments["flow_method"] = "dis"
+    small = {"size": 64, "batch_size": 2, "clips_per_epoch": 2}
+    for phase in config["model"]["phases"]:
+        phase |= {"epochs": 1, "data": phase.get("data", {}) | small}
+    config["data"]["num_workers"] = 0
+    config["trainer"] |= {"accelerator": "cpu", "devices": 1, "strategy": "auto"}
+    Path("small.yaml").write_text(yaml.safe_dump(config))
+    return main([command, "--config=small.yaml", *settings])
 
 
 def error_line(capfd):
@@ -30,23 +42,33 @@ def error_line(capfd):
     return printed.splitlines()[-1]
 
 
-def test_the_shipped_configs_train_the_network_that_ships():
-    assert run("fit", "fast-stills") == run("fit", "fast") == 0
-    assert vsod.create_model("runs/fast/last.ckpt").arguments == vsod.create_model("fast").arguments
+@pytest.mark.parametrize("name", sorted(path.stem for path in CONFIGS.glob("*.yaml")))
+def test_every_shipped_config_runs_all_its_phases(name, datasets):
+    for other in ("DAVSOD", "VOS"):
+        shutil.copytree(datasets / "DAVIS", datasets / other)
+    for other in ("NJU2K_TRAIN", "NLPR_TRAIN"):
+        for source, folder in [("Image", "RGB"), ("Mask", "GT"), ("Mask", "depth")]:
+            shutil.copytree(datasets / f"DUTS-TR/DUTS-TR-{source}", datasets / other / folder)
+    assert run("fit", name) == 0
+    checkpoint = f"runs/{name}/last.ckpt"
+    phases = yaml.safe_load(Path("small.yaml").read_text())["model"]["phases"]
+    assert torch.load(checkpoint)["global_step"] == len(phases)
+    if name in vsod.list_models():
+        trained, shipped = map(vsod.create_model, (checkpoint, name))
+        assert (trained.arguments, trained.input_size) == (shipped.arguments, shipped.input_size)
 
 
 def test_a_run_is_resumed_but_never_replaced(capfd):
-    checkpoint = Path("runs/fast-stills/last.ckpt")
-    assert run("fit", "fast-stills") == 0
+    checkpoint = Path("runs/fast/last.ckpt")
+    assert run("fit", "fast", "--trainer.max_epochs=1") == 0
     trained = checkpoint.read_bytes()
-    assert run("fit", "fast-stills") == 1
+    assert run("fit", "fast") == 1
     assert "--ckpt_path" in error_line(capfd)
-    resuming = f"--ckpt_path={checkpoint}", "--trainer.max_epochs=2"
-    assert run("fit", "fast-stills", *resuming, "--model.network.width=16") == 1
+    assert run("fit", "fast", f"--ckpt_path={checkpoint}", "--model.network.width=16") == 1
     assert "has width=32" in error_line(capfd)
     assert checkpoint.read_bytes() == trained
-    assert run("fit", "fast-stills", *resuming) == 0
-    assert checkpoint.read_bytes() != trained
+    assert run("fit", "fast", f"--ckpt_path={checkpoint}") == 0
+    assert vsod.create_model(checkpoint).past_frames == 3
 
 
 def test_scores_and_masks_of_the_held_out_videos(capfd):
@@ -67,7 +89,7 @@ def test_scores_and_masks_of_the_held_out_videos(capfd):
         ("fit", "--model.network.widht=5", "widht"),
         ("fit", "--model.output_weights={side: 1}", "no output 'side'"),
         ("fit", "--data.batch_size=0", "batch_size must be at least 1"),
-        ("fit", "--data.root=nowhere", "nowhere"),
+        ("fit", "--data.train.davis=nowhere", "nowhere"),
         ("fit", "--config=missing.yaml", "missing.yaml"),
         ("fit", "--trainer.accelerator=abacus", "abacus"),
     ],
@@ -80,5 +102,5 @@ def test_a_mistake_gives_one_line(capfd, command, setting, message):
 def test_a_worker_names_an_unreadable_picture(datasets, capfd):
     for picture in (datasets / "DUTS-TR/DUTS-TR-Image").iterdir():
         picture.write_text("no")
-    assert run("fit", "fast-stills", "--data.num_workers=1") == 1
+    assert run("fit", "fast", "--data.num_workers=1") == 1
     assert error_line(capfd).startswith("vsod: error: cannot read the picture")

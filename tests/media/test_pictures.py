@@ -5,7 +5,8 @@ from PIL import Image
 from tests.helpers import noise_frames, save_picture
 from vsod import VsodError
 from vsod.media.compositing import TINT, overlay
-from vsod.media.pictures import list_pictures, read_mask, read_picture
+from vsod.media.masks import read_mask
+from vsod.media.pictures import list_pictures, read_picture
 
 MASK = noise_frames(1)[0, ..., 0] > 128
 WHITE = Image.fromarray(MASK * np.uint8(255))
@@ -31,6 +32,17 @@ MASK_FILES = {
     "web palette": WHITE.convert("RGB").convert("P"),
     "adaptive palette": WHITE.convert("RGB").quantize(),
     "colour palette with void": with_palette(),
+    "that palette as RGB": with_palette().convert("RGB"),
+    "that palette, reordered": with_palette().remap_palette([2, 0, *range(3, 255), 1, 255]),
+    "a label for each object": Image.fromarray((MASK * (1 + np.arange(56) % 3)).astype(np.uint8)),
+    "palette colours as grey": Image.fromarray(
+        (MASK * (38 + np.arange(56) % 2 * 37)).astype(np.uint8)
+    ),
+    "background of 3": Image.fromarray(np.where(MASK, 255, 3).astype(np.uint8)),
+    "red on black": Image.fromarray(MASK[..., None] * np.array([255, 0, 0], np.uint8)),
+    "white on a clear layer": Image.merge("LA", [Image.new("L", WHITE.size, 255), WHITE]),
+    "black on a clear layer": Image.merge("LA", [Image.new("L", WHITE.size, 0), WHITE]),
+    "a cut-out": Image.fromarray(np.dstack([noise_frames(1, seed=1)[0], WHITE])),
 }
 
 

@@ -58,7 +58,9 @@ def test_streaming_equals_one_call(network, lengths):
     shot = torch.rand(2, sum(lengths), 3, 32, 32)
     whole = network(shot)
     for stream in (DCFNet.stream, SaliencyNetwork.stream):
-        assert_close(torch.cat(list(stream(network, shot.split(lengths, 1))), 1), whole, **CLOSE)
+        assert_close(
+            torch.cat(list(stream(network, zip(shot.split(lengths, 1)))), 1), whole, **CLOSE
+        )
 
 
 def test_streaming_computes_nothing_twice():
@@ -66,7 +68,7 @@ def test_streaming_computes_nothing_twice():
     seen = {network.backbone: [], network.temporal[3].merge: [], network.head.predict: []}
     for module in seen:
         module.register_forward_pre_hook(lambda module, args: seen[module].append(len(args[0])))
-    list(network.stream(torch.rand(1, 11, 3, 32, 32).split(3, 1)))
+    list(network.stream(zip(torch.rand(1, 11, 3, 32, 32).split(3, 1))))
     assert [sum(counts) for counts in seen.values()] == [11, 11, 11]
 
 
@@ -77,7 +79,7 @@ def test_an_ablation_changes_the_output_and_survives_saving(network, options, tm
     logits = ablated(clip)
     assert not torch.allclose(logits, network(clip), **CLOSE)
     assert_close(create_model(tmp_path / "ablated.safetensors")(clip), logits)
-    assert_close(torch.cat(list(ablated.stream(clip.split(1, 1))), 1), logits, **CLOSE)
+    assert_close(torch.cat(list(ablated.stream(zip(clip.split(1, 1)))), 1), logits, **CLOSE)
 
 
 def test_the_tolerance_would_notice_a_seam(network):

@@ -34,7 +34,7 @@ def test_logits_match_the_golden_file(shared, released, load):
     golden = np.load(shared / "reference/dcfnet.golden.npz")
     clip = torch.from_numpy(golden["frames"])[None] / 255
     network = load(released)
-    whole, streamed = network(clip), torch.cat(list(network.stream(clip.split(1, 1))), dim=1)
+    whole, streamed = network(clip), torch.cat(list(network.stream(zip(clip.split(1, 1)))), dim=1)
     assert np.abs(whole[0].numpy() - golden["logits"]).max() <= 1e-4
     assert np.abs(streamed[0].numpy() - golden["logits"]).max() <= 1e-4
 

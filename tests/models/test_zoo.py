@@ -1,11 +1,9 @@
-import tarfile
-
 import numpy as np
+import pytest
 
 from tests.helpers import SAMPLE_CLIP, load_video
-from vsod import Segmenter
-from vsod.media.pictures import list_pictures, read_mask
-from vsod.metrics import SaliencyMetrics
+from vsod import Segmenter, segment
+from vsod.evaluation import score
 from vsod.zoo import ZOO
 
 
@@ -21,15 +19,9 @@ def test_fast_finds_the_cockatoo():
     assert masks[window].mean() < 5
 
 
-def test_fast_scores_well_on_davis(shared, tmp_path):
-    for shard in (shared / "data").glob("davis-val-*.tar.gz"):
-        with tarfile.open(shard) as archive:
-            archive.extractall(tmp_path, filter="data")
-    segmenter, metrics = Segmenter("fast"), SaliencyMetrics(["s"])
-    for video in (tmp_path / "DAVIS/Videos").iterdir():
-        maps = np.stack(list(segmenter.stream(load_video(video)[0])))
-        files = list_pictures(tmp_path / "DAVIS/Annotations/480p" / video.stem)
-        metrics.update(maps[1:-1], np.stack([read_mask(f) for f in files[1:-1]]), video.stem)
-    scores = metrics.compute()
+@pytest.mark.parametrize(("name", "floor"), [("fast", 0.86)])
+def test_scores_on_davis(davis_val, tmp_path, name, floor):
+    segment(davis_val / "Videos", tmp_path / "maps", name)
+    scores = score(tmp_path / "maps", davis_val, measures=["s"]).scores
     assert (scores["videos"], scores["frames"]) == (20, 1336)
-    assert scores["s_measure"] >= 0.86
+    assert scores["s_measure"] >= floor

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import vsod
-from vsod.cli import segment
+from vsod.cli import dataset, flow, score, segment
 from vsod.errors import VsodError
 
 TRAINING_COMMANDS = {
@@ -48,6 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"vsod {vsod.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     segment.configure(commands.add_parser("segment", help="turn a video into masks or an overlay"))
+    score.configure(commands.add_parser("score", help="score folders of maps against a dataset"))
+    flow.configure(commands.add_parser("flow", help="estimate optical flow ahead of training"))
+    dataset.configure(commands.add_parser("dataset", help="report what a dataset's folder holds"))
     for name, summary in TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser

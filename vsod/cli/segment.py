@@ -1,14 +1,12 @@
 """``vsod segment``."""
 
 import argparse
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from typing import get_args
 
 import vsod
+from vsod.cli.common import positive, progress_bar
 from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision
+from vsod.wording import count
 from vsod.zoo import DEFAULT_MODEL
 
 
@@ -46,6 +44,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="replace an output file, or all the frames of an earlier video in an output folder",
     )
 
+    add = parser.add_argument_group("for models that read depth or flow").add_argument
+    add("--depth", metavar="PATH", help="a depth map, or a folder with one for each frame")
+    add("--invert-depth", action="store_true", help="swap near and far")
+    add(
+        "--flow", metavar="PATH", help="a folder of .flo files or flow pictures (default: estimate)"
+    )
+    add("--raft-weights", metavar="FILE", help="a local copy of RAFT's weights")
+
     add = parser.add_argument_group("engine").add_argument
     add("--device", help="such as cpu or cuda:1 (default: a CUDA GPU if there is one)")
     add(
@@ -56,57 +62,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--batch-size",
-        type=_count,
+        type=positive,
         default=DEFAULT_BATCH_SIZE,
         metavar="N",
         help="frames per step of the network (default: %(default)s)",
     )
     add(
         "--window",
-        type=_count,
+        type=positive,
         metavar="N",
         help="segment separate windows of N frames; 4 reproduces the released DCFNet",
     )
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
-    return int(text)
-
-
 def _run(options: argparse.Namespace) -> None:
-    from rich import progress
-    from rich.console import Console
-
     settings = {name: value for name, value in vars(options).items() if name != "run"}
-    bar = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-    )
-    task = bar.add_task("loading", total=None)
-
-    def advance(video: str, done: int, total: int | None) -> None:
-        bar.update(task, description=video, completed=done, total=total)
-
-    with bar if sys.stderr.isatty() else nullcontext(), _termination_as_interrupt():
-        frames = vsod.segment(**settings, progress=advance)
-    print(f"Wrote {frames} frame{'s' * (frames != 1)} to {options.output}")
-
-
-@contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """Let ``kill`` and a closed terminal remove the partial output, as Ctrl-C does."""
-    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
-    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # Not under nohup.
-    for stop in stops:
-        signal.signal(stop, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for stop in stops:
-            signal.signal(stop, signal.SIG_DFL)
+    with progress_bar() as progress:
+        frames = vsod.segment(**settings, progress=progress)
+    print(f"Wrote {count(frames, 'frame')} to {options.output}")

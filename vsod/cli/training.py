@@ -1,7 +1,9 @@
 """``vsod fit``, ``validate``, ``test`` and ``predict``."""
 
 from pathlib import Path
+from typing import Any
 
+from pytorch_lightning import Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.cli import LightningCLI
 
@@ -30,7 +32,6 @@ class _Command(LightningCLI):
             super().__init__(
                 SaliencyTask,
                 SaliencyDataModule,
-                subclass_mode_data=True,
                 auto_configure_optimizers=False,
                 save_config_kwargs={"overwrite": True},
                 parser_kwargs={"prog": "vsod", **parser}
@@ -41,6 +42,12 @@ class _Command(LightningCLI):
             if self.configured or isinstance(error, VsodError):
                 raise
             raise VsodError(f"bad settings: {' '.join(str(error).split())}") from error
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        # Without a limit, Lightning would announce 1,000 epochs before the task sets its own.
+        if self.config[str(self.subcommand)].trainer.max_epochs is None:
+            kwargs["max_epochs"] = self.model.curriculum.epochs
+        return super().instantiate_trainer(**kwargs)
 
     def after_instantiate_classes(self) -> None:
         self.configured = True

@@ -1,18 +1,36 @@
-"""Dataset layouts, clip sampling, augmentation and DataModules."""
+"""Dataset layouts, clip sampling, augmentation and the DataModule."""
 
-from vsod.data.augmentation import Augmentation
-from vsod.data.clips import Clip, ClipDataset
-from vsod.data.datamodules import DAVISDataModule, DUTSDataModule, SaliencyDataModule
-from vsod.data.layouts import Video, index_davis, index_duts
+from typing import TYPE_CHECKING
+
+from vsod.data.indexer import DatasetIndex, index_dataset
+from vsod.data.video import Video
+from vsod.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from vsod.data.augmentation import Augmentation
+    from vsod.data.clips import Clip, ClipDataset, Sampling
+    from vsod.data.datamodule import SaliencyDataModule
+    from vsod.data.guides import GuideOptions
 
 __all__ = [
     "Augmentation",
     "Clip",
     "ClipDataset",
-    "DAVISDataModule",
-    "DUTSDataModule",
+    "DatasetIndex",
+    "GuideOptions",
     "SaliencyDataModule",
+    "Sampling",
     "Video",
-    "index_davis",
-    "index_duts",
+    "index_dataset",
 ]
+
+# Listing a dataset should wait for neither torch nor Lightning.
+_LAZY = {
+    "Augmentation": "vsod.data.augmentation",
+    "Clip": "vsod.data.clips",
+    "ClipDataset": "vsod.data.clips",
+    "GuideOptions": "vsod.data.guides",
+    "SaliencyDataModule": "vsod.data.datamodule",
+    "Sampling": "vsod.data.clips",
+}
+__getattr__, __dir__ = lazy_attributes(globals(), _LAZY)

@@ -3,25 +3,31 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 import torch
-from PIL import Image
 from torch import Tensor
 from torchvision.transforms.v2 import functional as transforms
 
+from vsod.data.invented_flow import invent_flow
+from vsod.media.geometry import Box, Field, resize_pixels
 from vsod.media.pictures import Pixels
+from vsod.models.guides import guide_picture
 
-# Left, top, right and bottom, as shares of the picture's sides.
-Box = npt.NDArray[np.float64]
+
+class Picture(NamedTuple):
+    """A frame as it was read, with its mask and, if the network needs it, its flow or depth."""
+
+    pixels: Pixels
+    mask: npt.NDArray[np.bool_]
+    guide: Field | None = None
 
 
 @dataclass
 class Augmentation:
-    """A crop, flips and colour jitter, the same for every frame of a clip.
-
-    DCFNet's own is ``Augmentation(min_area=0.7, vertical_flip=0.5, color_jitter=0)``.
+    """A crop, flips and colour jitter, the same for every frame of a clip, and motion for stills.
 
     Args:
         min_area: The smallest share of a frame that the crop keeps.
@@ -31,6 +37,7 @@ class Augmentation:
         color_jitter: The largest relative change of brightness, contrast and saturation.
         drift: A still picture becomes a moving clip by a crop that glides towards a second
             random one. This is the share of the way that it covers per frame.
+        invented_flow: The probability that a still picture gets invented flow, and not none.
     """
 
     min_area: float = 0.5
@@ -39,37 +46,48 @@ class Augmentation:
     vertical_flip: float = 0.0
     color_jitter: float = 0.3
     drift: float = 0.25
+    invented_flow: float = 0.7
 
     def __post_init__(self) -> None:
-        for name in ("min_area", "horizontal_flip", "vertical_flip", "color_jitter", "drift"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise ValueError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        for name, value in vars(self).items():
+            if name != "max_stretch" and not 0 <= value <= 1:
+                raise ValueError(f"{name} must be from 0 to 1, not {value}")
+
+    def flow_for_still(self, mask: npt.NDArray[np.bool_], random: np.random.Generator) -> Field:
+        """Return invented flow or, so that lone pictures work too, no motion."""
+        if random.random() < self.invented_flow:
+            return invent_flow(mask, random)
+        return np.zeros((1, 1, 2), np.float32)
 
     def apply(
-        self,
-        labelled: Sequence[tuple[Pixels, npt.NDArray[np.bool_]]],
-        length: int,
-        size: int,
-        random: np.random.Generator,
-    ) -> tuple[Tensor, Tensor]:
-        """Make a clip from ``length`` frames and their masks, or from one still and its mask.
+        self, pictures: Sequence[Picture], length: int, size: int, random: np.random.Generator
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Make a clip from ``length`` frames, or from one still.
 
         Returns:
-            Frames ``[T, 3, size, size]`` and soft masks ``[T, 1, size, size]``, in [0, 1].
+            Frames ``[T, 3, size, size]``, soft masks ``[T, 1, size, size]`` and, if the pictures
+            have one, their guide, shaped like the frames. All are in [0, 1].
         """
         boxes = [self._draw_box(random)] * length
-        if len(labelled) == 1:
+        if len(pictures) == 1:
             step = (self._draw_box(random) - boxes[0]) * min(self.drift, 1 / length)
             boxes = [box + index * step for index, box in enumerate(boxes)]
-            labelled = list(labelled) * length
-        views = [
-            np.dstack([_crop(frame, box, size), _crop(mask * np.uint8(255), box, size)])
-            for (frame, mask), box in zip(labelled, boxes, strict=True)
-        ]
-        chances = {-1: self.horizontal_flip, -2: self.vertical_flip}
-        flipped = [axis for axis, chance in chances.items() if random.random() < chance]
-        clip = torch.from_numpy(np.stack(views)).movedim(-1, 1).flip(flipped).contiguous() / 255
-        return self._jitter(clip[:, :3], random), clip[:, 3:]
+            pictures = list(pictures) * length
+        chances = self.vertical_flip, self.horizontal_flip
+        flips = tuple(axis for axis, chance in enumerate(chances) if random.random() < chance)
+
+        views, guides = [], []
+        for (pixels, mask, guide), box in zip(pictures, boxes, strict=True):
+            layers = [resize_pixels(p, (size, size), box) for p in (pixels, mask * np.uint8(255))]
+            views.append(np.flip(np.dstack(layers), flips))
+            if guide is not None:
+                guides.append(guide_picture(guide, size, box, flips))
+        clip = torch.from_numpy(np.stack(views)).movedim(-1, 1).contiguous() / 255
+        return (
+            self._jitter(clip[:, :3], random),
+            clip[:, 3:],
+            torch.stack(guides) if guides else None,
+        )
 
     def _draw_box(self, random: np.random.Generator) -> Box:
         area = random.uniform(self.min_area, 1)
@@ -84,11 +102,3 @@ class Augmentation:
         return transforms.adjust_saturation(
             transforms.adjust_contrast(frames, contrast), saturation
         )
-
-
-def _crop(pixels: Pixels, box: Box, size: int) -> Pixels:
-    image = Image.fromarray(pixels)
-    left, top, right, bottom = box.clip(0, 1) * np.tile(image.size, 2)
-    return np.asarray(
-        image.resize((size, size), Image.Resampling.BILINEAR, (left, top, right, bottom))
-    )

@@ -1,16 +1,21 @@
 """Training clips, mixed from several datasets."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+import torch
 from torch import Tensor
-from torch.utils.data import Dataset, DistributedSampler
+from torch.utils.data import Dataset, DistributedSampler, default_collate
 
-from vsod.data.augmentation import Augmentation
-from vsod.data.layouts import Video
+from vsod.data.augmentation import Augmentation, Picture
+from vsod.data.guides import GuideReader
+from vsod.data.video import Video
+from vsod.media.pictures import read_picture
+from vsod.options import require_positive
 
 
 class Clip(NamedTuple):
@@ -19,10 +24,43 @@ class Clip(NamedTuple):
     Attributes:
         frames: Float RGB in [0, 1], ``[T, 3, H, W]``.
         masks: Float in [0, 1], ``[T, 1, H, W]``.
+        guide: Pictures of the flow or depth, shaped like the frames, if the network reads them.
+        labelled: Boolean ``[T]``. The other frames are context, and their masks mean nothing.
     """
 
     frames: Tensor
     masks: Tensor
+    guide: Tensor | None
+    labelled: Tensor
+
+
+def stack_clips(clips: list[Clip]) -> Clip:
+    """Make a batch. PyTorch's own function refuses a missing guide."""
+    return Clip._make(
+        None if column[0] is None else default_collate(list(column))
+        for column in zip(*clips, strict=True)
+    )
+
+
+@dataclass
+class Sampling:
+    """How batches are drawn. :class:`~vsod.data.SaliencyDataModule` describes the fields."""
+
+    mix: dict[str, int] | None = None
+    clip_length: int | None = None
+    size: int | None = None
+    batch_size: int | None = None
+    clips_per_epoch: int | None = None
+    augmentation: Augmentation | None = None
+
+    def __post_init__(self) -> None:
+        require_positive(**{name: n for name, n in vars(self).items() if isinstance(n, int)})
+        if any(share < 0 for share in (self.mix or {}).values()):
+            raise ValueError(f"the shares in a mix must be at least 0, not {self.mix}")
+
+    def updated(self, changes: "Sampling") -> "Sampling":
+        """Return these settings, with those replaced that ``changes`` gives."""
+        return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
 
 
 class ClipDataset(Dataset[Clip]):
@@ -30,13 +68,14 @@ class ClipDataset(Dataset[Clip]):
 
     Sample ``n`` depends only on ``n`` and the seed, so neither workers nor a restart change it.
     The sources take turns, which gives every batch the same mix. Each goes through all of its
-    clips, in a new order every time, before it repeats one.
+    labelled frames, in a new order every time, and draws a run of consecutive frames around each.
 
     Args:
         sources: Each dataset's videos, and how many turns it takes per round.
-        length: Labelled frames per clip. A shorter video repeats its last frame.
+        length: Frames per clip. A shorter video repeats its last frame.
         size: The side of the clips.
         augmentation: Also turns stills into moving clips.
+        guides: Supplies flow or depth.
         seed: Fixes the order and the augmentation.
     """
 
@@ -46,30 +85,46 @@ class ClipDataset(Dataset[Clip]):
         length: int,
         size: int,
         augmentation: Augmentation,
+        guides: GuideReader | None = None,
         seed: int = 0,
     ) -> None:
         self.length, self.size, self.augmentation, self.seed = length, size, augmentation, seed
-        self.runs = [
-            [(video, run) for video in videos for run in _runs(video, length)]
+        self.guides = guides
+        self.anchors = [
+            [(video, index) for video in videos for index in sorted(video.masks)]
             for videos, _ in sources
         ]
         self.round = [source for source, (_, turns) in enumerate(sources) for _ in range(turns)]
 
     @property
     def distinct_clips(self) -> int:
-        """How many clips the sources hold, before augmentation."""
-        return sum(map(len, self.runs))
+        """How many labelled frames the sources hold."""
+        return sum(map(len, self.anchors))
 
     def __getitem__(self, number: int) -> Clip:
         rounds, turn = divmod(number, len(self.round))
         source = self.round[turn]
-        runs = self.runs[source]
+        anchors = self.anchors[source]
         drawn = rounds * self.round.count(source) + self.round[:turn].count(source)
-        passes, position = divmod(drawn, len(runs))
-        video, run = runs[_shuffled(len(runs), (self.seed, source, passes))[position]]
-        labelled = [video.read(index) for index in run]
+        passes, position = divmod(drawn, len(anchors))
+        video, anchor = anchors[_shuffled(len(anchors), (self.seed, source, passes))[position]]
         random = np.random.default_rng([self.seed, number])
-        return Clip(*self.augmentation.apply(labelled, self.length, self.size, random))
+        run = _run_around(anchor, self.length, len(video.frames), random)
+        distinct = run if len(video.frames) > 1 else run[:1]
+        pictures = [self._read(video, index, random) for index in distinct]
+        labelled = torch.tensor([index in video.masks for index in run])
+        return Clip(*self.augmentation.apply(pictures, self.length, self.size, random), labelled)
+
+    def _read(self, video: Video, index: int, random: np.random.Generator) -> Picture:
+        pixels = read_picture(video.frames[index])
+        size = pixels.shape[:2]
+        mask = video.read_mask(index, size) if index in video.masks else np.zeros(size, bool)
+        if self.guides is None or self.guides.kind is None:
+            return Picture(pixels, mask)
+        guide = self.guides.read(video, index)
+        if guide is None:
+            guide = self.augmentation.flow_for_still(mask, random)
+        return Picture(pixels, mask, guide)
 
 
 class EpochSampler(DistributedSampler[int]):
@@ -83,12 +138,9 @@ class EpochSampler(DistributedSampler[int]):
         return iter(range(start, start + self.num_samples))
 
 
-def _runs(video: Video, length: int) -> list[list[int]]:
-    labelled = sorted(video.masks)
-    if len(labelled) == 1:
-        return [labelled]
-    labelled += labelled[-1:] * (length - len(labelled))
-    return [labelled[start : start + length] for start in range(len(labelled) - length + 1)]
+def _run_around(anchor: int, length: int, frames: int, random: np.random.Generator) -> list[int]:
+    start = max(min(anchor - int(random.integers(length)), frames - length), 0)
+    return [min(index, frames - 1) for index in range(start, start + length)]
 
 
 @lru_cache(maxsize=16)

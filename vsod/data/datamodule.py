@@ -1,159 +1,165 @@
-"""Lightning DataModules."""
+"""The Lightning DataModule for every dataset."""
 
+from os import PathLike
 from typing import Any
 
 from pytorch_lightning import LightningDataModule
+from pytorch_lightning.utilities import rank_zero_info, rank_zero_warn
 from torch.utils.data import DataLoader
 
 from vsod.data.augmentation import Augmentation
-from vsod.data.clips import Clip, ClipDataset, EpochSampler
-from vsod.data.layouts import Video, index_davis, index_duts
+from vsod.data.clips import Clip, ClipDataset, EpochSampler, Sampling, stack_clips
+from vsod.data.guides import GuideOptions, GuideReader
+from vsod.data.indexer import index_dataset
+from vsod.data.video import Video
 from vsod.errors import VsodError
-from vsod.options import require_positive
+from vsod.models import SaliencyNetwork
+from vsod.wording import some
+
+Root = str | PathLike[str]
+
+TEMPORAL_CLIP_LENGTH = 4
 
 
 class SaliencyDataModule(LightningDataModule):
     """Augmented clips for training, and whole videos for validation and testing.
 
-    A subclass says where the videos are, in :meth:`training_sources` and :meth:`held_out_videos`.
+    A dataset is given by its folder, in any layout of ``docs/datasets.md``. If it has splits,
+    training takes ``train`` and the other stages take the held-out one. Flow and depth are supplied
+    to the networks that read them. Each phase of a curriculum may change the arguments from ``mix``
+    to ``augmentation``.
 
     Args:
-        clip_length: Frames per clip. 1 trains on single pictures.
+        train: A dataset, or several by name.
+        val: The dataset to validate on, if any.
+        test: The dataset to test and predict on. The default is ``val``.
+        splits: Other splits for ``train``, ``val`` or ``test``, such as ``{"test": "Normal-25"}``.
+        keep_ends: Also score each video's first and last labelled frame, unlike the papers.
+        mix: The training sets to draw from, each with its share. The default is all alike.
+        clip_length: Frames per clip. The default is 4, or 1 if the network sees no other frames.
         size: The side of the training clips. The default is the network's ``input_size``.
         batch_size: Clips per step and process.
-        clips_per_epoch: The default is the number of clips that the datasets hold.
+        clips_per_epoch: The default is the number of labelled frames in the mix.
         augmentation: The random changes to each clip.
+        guides: Where flow and depth come from.
         num_workers: Loader processes for each training process.
-        seed: Fixes the order of the clips and their augmentation.
+        seed: Fixes the order of the clips, their augmentation and dropout.
     """
 
     def __init__(
         self,
-        clip_length: int = 4,
+        train: dict[str, Root] | Root | None = None,
+        val: Root | None = None,
+        test: Root | None = None,
+        *,
+        splits: dict[str, str] | None = None,
+        keep_ends: bool = False,
+        mix: dict[str, int] | None = None,
+        clip_length: int | None = None,
         size: int | None = None,
         batch_size: int = 4,
         clips_per_epoch: int | None = None,
         augmentation: Augmentation | None = None,
+        guides: GuideOptions | None = None,
         num_workers: int = 0,
         seed: int = 0,
     ) -> None:
         super().__init__()
-        require_positive(
-            clip_length=clip_length,
-            size=size,
-            batch_size=batch_size,
-            clips_per_epoch=clips_per_epoch,
-        )
-        self.clip_length = clip_length
-        self.size = size
-        self.batch_size = batch_size
-        self.clips_per_epoch = clips_per_epoch
-        self.augmentation = augmentation or Augmentation()
+        self.train_roots = train if isinstance(train, dict) else {"train": train} if train else {}
+        self.val_root, self.test_root = val, test or val
+        self.splits, self.keep_ends = splits or {}, keep_ends
+        self.sampling = Sampling(mix, clip_length, size, batch_size, clips_per_epoch, augmentation)
+        self.guides = guides or GuideOptions()
         self.num_workers = num_workers
         self.seed = seed
-        self._first_epoch = 0
+        self._indexed: dict[tuple[Root, str], list[Video]] = {}
 
-    def training_sources(self) -> list[tuple[list[Video], int]]:
-        """Return each training set's videos, and its part in the mix."""
-        raise NotImplementedError
-
-    def held_out_videos(self) -> list[Video]:
-        """Return the videos to score."""
-        raise NotImplementedError
+    def videos(self, root: Root, split: str) -> list[Video]:
+        """List a dataset's ``"train"``, ``"val"`` or ``"test"`` videos. Override for other data."""
+        if (root, split) not in self._indexed:
+            index = index_dataset(root, self.splits.get(split, split))
+            rank_zero_info(index)
+            self._indexed[root, split] = index.videos
+        return self._indexed[root, split]
 
     def setup(self, stage: str) -> None:
         # A fault in the validation set should show now, and not after hours of training.
         if self.trainer is not None and self.trainer.limit_val_batches and stage == "fit":
             self.val_dataloader()
 
-    def train_dataloader(self) -> DataLoader[Clip]:
-        trainer: Any = self.trainer
-        if trainer is None and self.size is None:
-            raise ValueError(
-                "outside a Trainer there is no network to take the size from: set size"
-            )
-        size = self.size or trainer.lightning_module.network.input_size
+    def training_loader(
+        self, network: SaliencyNetwork, changes: Sampling | None = None, epoch: int = 0
+    ) -> DataLoader[Clip]:
+        """Return one epoch's batches for a network, with some of the settings changed."""
+        sampling = self.sampling.updated(changes or Sampling())
+        sees_neighbours = network.past_frames or network.future_frames
         clips = ClipDataset(
-            self.training_sources(), self.clip_length, size, self.augmentation, self.seed
+            self._sources(sampling.mix),
+            sampling.clip_length or (TEMPORAL_CLIP_LENGTH if sees_neighbours else 1),
+            sampling.size or network.input_size,
+            sampling.augmentation or Augmentation(),
+            GuideReader(network, self.guides),
+            self.seed,
         )
+        trainer = self.trainer
         processes, rank = (trainer.world_size, trainer.global_rank) if trainer else (1, 0)
-        sampler = EpochSampler(self.clips_per_epoch or clips.distinct_clips, processes, rank)
-        sampler.set_epoch(self._first_epoch)
+        sampler = EpochSampler(sampling.clips_per_epoch or clips.distinct_clips, processes, rank)
+        sampler.set_epoch(epoch)
         return DataLoader(
             clips,
-            self.batch_size,
+            sampling.batch_size,
             sampler=sampler,
             num_workers=self.num_workers,
-            persistent_workers=self.num_workers > 0,
+            collate_fn=stack_clips,
         )
 
+    def train_dataloader(self) -> DataLoader[Clip]:
+        if self.trainer is None:
+            raise ValueError("outside a Trainer, call training_loader with the network")
+        # On resuming, current_epoch is still the finished one when workers start to fetch.
+        progress: Any = self.trainer.fit_loop.epoch_progress.current
+        epoch = progress.processed
+        task: Any = self.trainer.lightning_module
+        if not hasattr(task, "curriculum"):
+            return self.training_loader(task.network, epoch=epoch)
+        stage = task.curriculum.at(epoch)
+        return self.training_loader(stage.network, stage.phase.data, epoch)
+
     def val_dataloader(self) -> Any:
-        videos = self.held_out_videos()
-        for video in videos:
-            if not video.scored:
-                raise VsodError(
-                    f"video {video.name!r} cannot be scored: its first and last masks are left "
-                    "out, so it needs at least three"
-                )
-        return DataLoader(videos, batch_size=None) if videos else []  # type: ignore[arg-type]
+        return self._whole_videos(self.val_root, "val", scored=True)
 
     def test_dataloader(self) -> Any:
-        return self.val_dataloader()
+        return self._whole_videos(self.test_root, "test", scored=True)
 
     def predict_dataloader(self) -> Any:
-        return self.val_dataloader()
+        return self._whole_videos(self.test_root, "test", scored=False)
 
-    def state_dict(self) -> dict[str, int]:
-        # On resuming, workers start to fetch before Lightning tells the sampler the epoch.
-        trainer: Any = self.trainer
-        return {"epoch": trainer.fit_loop.epoch_progress.current.processed if trainer else 0}
+    def _sources(self, mix: dict[str, int] | None) -> list[tuple[list[Video], int]]:
+        mix = mix or dict.fromkeys(self.train_roots, 1)
+        if unknown := mix.keys() - self.train_roots.keys():
+            raise VsodError(
+                f"the mix names {min(unknown)!r}, but train has only {list(self.train_roots)}"
+            )
+        if not any(mix.values()):
+            raise VsodError("there is nothing to train on: give a dataset as train, and mix it in")
+        return [
+            (self.videos(self.train_roots[name], "train"), share)
+            for name, share in mix.items()
+            if share
+        ]
 
-    def load_state_dict(self, state_dict: dict[str, int]) -> None:
-        self._first_epoch = state_dict["epoch"]
-
-
-class DAVISDataModule(SaliencyDataModule):
-    """DAVIS 2016: training on its train split, with DUTS if given, and scoring on its val split.
-
-    Args:
-        root: The ``DAVIS`` folder.
-        stills_root: The ``DUTS-TR`` folder, whose pictures are mixed in as moving clips.
-        stills_per_clip: How many of those come with each DAVIS clip.
-    """
-
-    def __init__(
-        self, root: str, stills_root: str | None = None, stills_per_clip: int = 3, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
-        self.root, self.stills_root, self.stills_per_clip = root, stills_root, stills_per_clip
-
-    def training_sources(self) -> list[tuple[list[Video], int]]:
-        sources = [(index_davis(self.root, "train"), 1)]
-        if self.stills_root is not None:
-            sources.append((index_duts(self.stills_root), self.stills_per_clip))
-        return sources
-
-    def held_out_videos(self) -> list[Video]:
-        return index_davis(self.root, "val")
-
-
-class DUTSDataModule(SaliencyDataModule):
-    """DUTS: training on DUTS-TR and, if given, scoring on DUTS-TE.
-
-    Args:
-        root: The ``DUTS-TR`` folder.
-        test_root: The ``DUTS-TE`` folder.
-        clip_length: Above 1, each picture becomes a moving clip.
-    """
-
-    def __init__(
-        self, root: str, test_root: str | None = None, clip_length: int = 1, **kwargs: Any
-    ) -> None:
-        super().__init__(clip_length=clip_length, **kwargs)
-        self.root, self.test_root = root, test_root
-
-    def training_sources(self) -> list[tuple[list[Video], int]]:
-        return [(index_duts(self.root), 1)]
-
-    def held_out_videos(self) -> list[Video]:
-        return [] if self.test_root is None else index_duts(self.test_root, "TE")
+    def _whole_videos(self, root: Root | None, split: str, scored: bool) -> Any:
+        if root is None:
+            return []
+        videos = self.videos(root, split)
+        short = [video.name for video in videos if not video.scored(self.keep_ends)]
+        if scored and short:
+            fault = (
+                f"too few labels to score in {some(short)}: a video's first and last are left out "
+                "unless keep_ends is set"
+            )
+            if len(short) == len(videos):
+                raise VsodError(fault)
+            rank_zero_warn(fault)
+            videos = [video for video in videos if video.scored(self.keep_ends)]
+        return DataLoader(videos, batch_size=None)  # type: ignore[arg-type]

@@ -1,94 +1,83 @@
-"""Finding the frames and masks of a dataset on disk."""
+"""The ways in which datasets arrange their files, as data for :mod:`vsod.data.indexer`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Literal
 
-import numpy as np
-import numpy.typing as npt
+from vsod.media.masks import Mask, read_fbms_mask, read_mask
 
-from vsod.errors import VsodError
-from vsod.media.pictures import Pixels, list_pictures, read_mask, read_picture
+_VIDEO_FRAMES = "frames?|JPEGImages|imgs?|images?"
 
-_DAVIS_HELP = (
-    "DAVIS 2016 (davischallenge.org) unpacks to JPEGImages/480p, Annotations/480p and ImageSets"
-)
-_DUTS_HELP = "DUTS (saliencydetection.net/duts) unpacks to DUTS-TR-Image and DUTS-TR-Mask"
+# Folder names here and below are patterns. Case is ignored, and earlier alternatives win.
+FOLDER_NAMES = {
+    "frames": f"{_VIDEO_FRAMES}|RGB|DUTS-T.-Image",
+    "masks": "GT_object_level|Annotations|Annotations_unsupervised|ground[-_]?truth|GTs?|masks?"
+    "|labels?|DUTS-T.-Mask",
+    "flow": "flows?|JPEGFlows|OF_FlowNet2",
+    "depth": "depths?",
+}
 
 
-@dataclass
-class Video:
-    """The files of one video. A still picture is a video of one frame.
+@dataclass(frozen=True)
+class Layout:
+    """Where a dataset keeps its frames, masks, flow and depth.
 
     Attributes:
-        name: Unique within its dataset.
-        frames: In order.
-        masks: By frame index. Frames without one are only context.
+        name: For reports.
+        tree: The path to each kind of file, where ``{kind}`` is one of :data:`FOLDER_NAMES` and
+            ``{video}`` is each video's folder.
+        frames: Another path for the frames. ``None`` means the same, and ``""`` that it has none.
+        masks: Another path for the masks. Without ``{video}``, they pair by file name alone.
+        pictures: Whether a folder's pictures are a video, stills, or videos told apart by prefix.
+        videos: The pattern that every video's folder must fit.
+        needs: Kinds of file without which this is another layout.
+        ignored: A pattern for the names of mask files to pass over.
+        mask_reader: Reads one mask file.
     """
 
     name: str
-    frames: list[Path]
-    masks: dict[int, Path]
+    tree: str
+    frames: str | None = None
+    masks: str | None = None
+    pictures: Literal["video", "stills", "prefixed"] = "video"
+    videos: str = ".*"
+    needs: tuple[str, ...] = ()
+    ignored: str | None = None
+    mask_reader: Callable[[Path], Mask] = read_mask
 
-    @property
-    def scored(self) -> list[int]:
-        """The frames that the papers score: those with a mask, less a video's first and last."""
-        labelled = sorted(self.masks)
-        return labelled if len(self.frames) == 1 else labelled[1:-1]
-
-    def read_mask(self, index: int, size: tuple[int, ...]) -> npt.NDArray[np.bool_]:
-        """Read a frame's mask, which must have the frame's ``size``."""
-        mask = read_mask(self.masks[index])
-        if mask.shape != size:
-            raise VsodError(
-                f"{self.masks[index]} is {mask.shape[1]}x{mask.shape[0]} but its frame is "
-                f"{size[1]}x{size[0]}: save both at one size"
-            )
-        return mask
-
-    def read(self, index: int) -> tuple[Pixels, npt.NDArray[np.bool_]]:
-        """Read a frame and its mask."""
-        frame = read_picture(self.frames[index])
-        return frame, self.read_mask(index, frame.shape[:2])
+    def path_of(self, kind: str) -> str:
+        """Return the pattern for the folders of one kind of file."""
+        own = {"frames": self.frames, "masks": self.masks}.get(kind)
+        return (self.tree if own is None else own).replace("{kind}", FOLDER_NAMES[kind])
 
 
-def index_davis(root: str | Path, split: str) -> list[Video]:
-    """List the videos of DAVIS 2016's ``"train"`` or ``"val"`` split."""
-    root = Path(root).expanduser()
-    listings = [root / "ImageSets" / folder / f"{split}.txt" for folder in ("2016", "480p")]
-    listing = _require(next(filter(Path.exists, listings), listings[-1]), _DAVIS_HELP)
-    # An entry is a video's name, or the path of a frame or mask inside that video's folder.
-    entries = map(PurePosixPath, listing.read_text(encoding="utf-8-sig").split())
-    names = dict.fromkeys(entry.parent.name or entry.name for entry in entries)
-    if not names:
-        raise VsodError(f"{listing} lists no videos: {_DAVIS_HELP}")
-    return [
-        _pair(name, root / "JPEGImages/480p" / name, root / "Annotations/480p" / name, _DAVIS_HELP)
-        for name in names
-    ]
+# The first that fits applies.
+LAYOUTS = (
+    Layout("DAVIS", "{kind}/480p|1080p|Full-Resolution/{video}"),
+    Layout("stills in parts", "{kind}/{video}", pictures="stills", videos=r"part_\d+"),
+    Layout("ViSal", "{kind}/{video}", frames="ViSal/{video}", masks="{kind}"),
+    Layout("videos by kind", "{kind}/{video}"),
+    Layout("one video", "{kind}", frames="frames?"),
+    Layout("pooled videos", "{kind}", pictures="prefixed", needs=("flow",)),
+    Layout("stills", "{kind}", pictures="stills"),
+    Layout("a folder per video", "{video}/{kind}", frames=f"{{video}}/{_VIDEO_FRAMES}"),
+    Layout(
+        "FBMS",
+        "{video}/{kind}",
+        frames="{video}",
+        masks="{video}/GroundTruth",
+        ignored="PROB",
+        mask_reader=read_fbms_mask,
+    ),
+)
 
-
-def index_duts(root: str | Path, part: str = "TR") -> list[Video]:
-    """List the pictures of ``DUTS-TR``, or of ``DUTS-TE`` with ``part="TE"``."""
-    root = Path(root).expanduser()
-    every = _pair("", root / f"DUTS-{part}-Image", root / f"DUTS-{part}-Mask", _DUTS_HELP)
-    for index, frame in enumerate(every.frames):
-        if index not in every.masks:
-            raise VsodError(f"{frame} has no mask of the same name: add one or remove the picture")
-    return [Video(frame.stem, [frame], {0: every.masks[i]}) for i, frame in enumerate(every.frames)]
-
-
-def _pair(name: str, frame_folder: Path, mask_folder: Path, hint: str) -> Video:
-    frames, masks = (list_pictures(_require(f, hint)) for f in (frame_folder, mask_folder))
-    if not masks:
-        raise VsodError(f"{mask_folder} holds no masks: {hint}")
-    indices = {frame.stem: index for index, frame in enumerate(frames)}
-    for mask in masks:
-        if mask.stem not in indices:
-            raise VsodError(f"{mask} has no frame of the same name in {frame_folder}")
-    return Video(name, frames, {indices[mask.stem]: mask for mask in masks})
-
-
-def _require(path: Path, hint: str) -> Path:
-    if not path.exists():
-        raise VsodError(f"{path} does not exist: check the dataset's root. {hint}")
-    return path
+# Enough for scoring, and as benchmarks are often passed around.
+MASKS_ONLY_LAYOUTS = (
+    Layout("DAVIS masks", "{kind}/480p|1080p|Full-Resolution/{video}", frames=""),
+    Layout("masks by kind", "{kind}/{video}", frames=""),
+    Layout("masks of stills", "{kind}", frames="", pictures="stills"),
+    Layout("masks by video", "{video}/{kind}", frames=""),
+    Layout("folders of masks", "{video}/{kind}", frames="", masks="{video}"),
+    Layout("a folder of masks", "{kind}", frames="", masks=".", pictures="stills"),
+)

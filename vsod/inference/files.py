@@ -1,25 +1,26 @@
 """From a video or picture file to a file of masks."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from os import PathLike
+from pathlib import Path
 
 import torch
 
 from vsod.errors import VsodError
+from vsod.inference.guide_files import read_guides
+from vsod.inference.inputs import Guides
 from vsod.inference.segmenter import Segmenter
-from vsod.inference.threads import cores_split_into_lanes, prefetch
 from vsod.media.compositing import overlay
 from vsod.media.frames import Frame
-from vsod.media.jobs import Job, plan_jobs
+from vsod.media.jobs import Job, plan_jobs, run_jobs
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork
-from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision, check_choice
+from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision, Progress, check_choice
+from vsod.threads import cores_split_into_lanes, prefetch
 from vsod.zoo import DEFAULT_MODEL
-
-# Called after each frame with the video's name, its frames done, and their number if known.
-Progress = Callable[[str, int, int | None], None]
 
 
 def segment(
@@ -29,6 +30,10 @@ def segment(
     mode: Mode = "mask",
     overwrite: bool = False,
     *,
+    depth: str | PathLike[str] | None = None,
+    invert_depth: bool = False,
+    flow: str | PathLike[str] | None = None,
+    raft_weights: str | PathLike[str] | None = None,
     device: str | torch.device | None = None,
     precision: Precision = "auto",
     batch_size: int = DEFAULT_BATCH_SIZE,
@@ -40,9 +45,14 @@ def segment(
     Args:
         source: A video, a picture, a folder of frames, or a folder of videos and frame folders.
         output: A video, a PNG file for one picture or, with no suffix, a folder of PNGs.
-        model: See :class:`Segmenter`, as for ``device``, ``precision``, ``batch_size``, ``window``.
+        model: See :class:`Segmenter`, as for ``raft_weights`` and the arguments from ``device`` to
+            ``window``.
         mode: ``"mask"`` writes grey masks; ``"overlay"`` tints the object in the frames.
         overwrite: Replace an output that exists. The source itself is never replaced.
+        depth: For an RGB-D network: a picture's depth map, a folder with one for each frame, or a
+            folder with one such for each video.
+        invert_depth: Swap near and far.
+        flow: Likewise, ``.flo`` files or flow pictures to use instead of estimating flow.
         progress: Called after each frame with the video's name, the frames done and their total,
             which is ``None`` if the file does not state it.
 
@@ -54,42 +64,48 @@ def segment(
             that can be read are finished first.
     """
     check_choice("mode", mode, Mode)
-    jobs = plan_jobs(source, output, overwrite)
-    segmenter = Segmenter(model, device, precision, batch_size, window)
-    written, failures = 0, []
-    for job in jobs:
-        try:
-            written += _run(job, segmenter, mode, progress)
-        except VsodError as error:
-            if len(jobs) == 1:
-                raise
-            failures.append(str(error))
-    if failures:
-        raise VsodError(f"{len(failures)} of {len(jobs)} videos failed: {'; '.join(failures)}")
-    return written
+    given = {k: Path(p).expanduser() for k, p in {"depth": depth, "flow": flow}.items() if p}
+    jobs = plan_jobs(source, output, overwrite, other_inputs=list(given.values()))
+    segmenter = Segmenter(model, device, precision, batch_size, window, raft_weights=raft_weights)
+    kind = segmenter.network.guide
+    if unread := given.keys() - {kind}:
+        raise VsodError(f"this model reads no {min(unread)}: leave out --{min(unread)}")
+    if kind == "depth" and not given:
+        raise VsodError("this model reads depth: give --depth")
+
+    def work(job: Job) -> Generator[None, None, None]:
+        """Decode, segment and encode, each in a thread of its own."""
+        guides_of = None
+        if kind is not None and given:
+            guides_of = partial(read_guides, given[kind], kind, invert_depth, job.source)
+        frames = prefetch(job.source.frames(), segmenter.batch_size)
+        results = prefetch(_with_masks(frames, guides_of, segmenter), segmenter.batch_size)
+        with cores_split_into_lanes(), job.writer() as write, closing(results):
+            for frame, mask in results:
+                write(frame, overlay(frame.pixels, mask) if mode == "overlay" else mask)
+                yield
+
+    return run_jobs(jobs, work, progress)
 
 
-def _run(job: Job, segmenter: Segmenter, mode: Mode, progress: Progress | None) -> int:
-    """Decode, segment and encode, each in a thread of its own."""
-    depth, done = segmenter.batch_size, 0
-    frames = prefetch(job.source.frames(), depth)
-    results = prefetch(_with_masks(frames, segmenter), depth)
-    with cores_split_into_lanes(), job.writer() as write, closing(results):
-        for done, (frame, mask) in enumerate(results, start=1):
-            write(frame, overlay(frame.pixels, mask) if mode == "overlay" else mask)
-            if progress:
-                progress(job.source.name, done, job.source.length)
-    return done
-
-
-def _with_masks(frames: Iterator[Frame], segmenter: Segmenter) -> Iterator[tuple[Frame, Pixels]]:
+def _with_masks(
+    frames: Iterator[Frame],
+    guides_of: Callable[[Iterable[str]], Guides] | None,
+    segmenter: Segmenter,
+) -> Iterator[tuple[Frame, Pixels]]:
     # itertools.tee would hold dozens of frames that both sides have already used.
     waiting: deque[Frame] = deque()
+    unguided: deque[str] = deque(maxlen=1)
 
     def pixels() -> Iterator[Pixels]:
         for frame in frames:
             waiting.append(frame)
+            unguided.append(frame.name)
             yield frame.pixels
 
-    masks = segmenter.stream(pixels(), threaded=True)
+    def names() -> Iterator[str]:
+        while unguided:  # The engine asks for a guide just after its frame.
+            yield unguided.pop()
+
+    masks = segmenter.stream(pixels(), guides_of(names()) if guides_of else None, threaded=True)
     return ((waiting.popleft(), mask) for mask in masks)

@@ -10,13 +10,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vsod.errors import VsodError
+from vsod.flow import FlowCache, FlowEstimator
 from vsod.inference.deployment import choose_device, choose_dtype, deploy
-from vsod.inference.threads import map_ahead
+from vsod.inference.inputs import Guides, network_inputs
 from vsod.inference.windows import stream_in_windows
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork, create_model
 from vsod.models.network import ChunkMap
 from vsod.options import DEFAULT_BATCH_SIZE, Precision, require_positive
+from vsod.threads import map_ahead
 from vsod.zoo import DEFAULT_MODEL
 
 
@@ -32,6 +35,8 @@ class Segmenter:
         batch_size: Frames per step of the network.
         window: Instead, cut the video into separate windows of this many frames. That leaves
             seams; 4 reproduces the released DCFNet.
+        raft_weights: For a network that reads RAFT flow, a local copy of RAFT's weights.
+        flow_cache: Where to keep estimated flow. The default is nowhere.
 
     Example:
         >>> frames = np.zeros((3, 48, 64, 3), np.uint8)
@@ -46,6 +51,9 @@ class Segmenter:
         precision: Precision = "auto",
         batch_size: int = DEFAULT_BATCH_SIZE,
         window: int | None = None,
+        *,
+        raft_weights: str | PathLike[str] | None = None,
+        flow_cache: FlowCache | None = None,
     ) -> None:
         require_positive(batch_size=batch_size, window=window)
         self.device = choose_device(device)
@@ -54,26 +62,38 @@ class Segmenter:
         self.batch_size = window or batch_size
         network = model if isinstance(model, SaliencyNetwork) else create_model(model)
         self.network = deploy(network, self.device, self.dtype)
+        self._estimator = None
+        if network.flow is not None:
+            self._estimator = FlowEstimator(network.flow, flow_cache, raft_weights, self.device)
 
-    def stream(self, frames: Iterable[Pixels], *, threaded: bool = False) -> Iterator[Pixels]:
+    def stream(
+        self, frames: Iterable[Pixels], guides: Guides | None = None, *, threaded: bool = False
+    ) -> Iterator[Pixels]:
         """Yield a uint8 ``[H, W]`` mask for each uint8 ``[H, W, 3]`` RGB frame, in order.
 
         A mask is 255 times the probability that a pixel is salient. Frames are read as they are
-        needed: at most ``batch_size + network.future_frames - 1`` ahead of the mask.
+        needed: at most ``batch_size + network.future_frames - 1`` ahead of the mask. If flow is
+        estimated, the first mask also waits for the second frame.
 
         Args:
             frames: The frames of one shot.
+            guides: For an RGB-D network, each frame's depth, ``[H, W]``. For one that reads flow,
+                each frame's flow, ``[H, W, 2]``; where that is ``None``, or by default, it is
+                estimated as the weights record. Guides may be of another size than the frames.
             threaded: On a CPU, work on two more batches at once. That keeps cores busy which
                 also decode and encode, and delays each mask by those batches.
         """
+        if guides is not None and self.network.guide is None:
+            raise VsodError("this network reads neither flow nor depth: give it frames alone")
         sizes: deque[tuple[int, ...]] = deque()
 
-        def shrink(frame: Pixels) -> Tensor:
+        def note_size(frame: Pixels) -> Pixels:
             sizes.append(np.shape(frame)[:2])
-            return _shrink(np.asarray(frame), self.network.input_size)
+            return np.asarray(frame)
 
         map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
-        chunks = self._batches(map(shrink, frames))
+        inputs = network_inputs(self.network, map(note_size, frames), guides, self._estimator)
+        chunks = self._batches(inputs)
         if self.window is None:
             predicted = self.network.stream(chunks, map_chunks)
         else:
@@ -82,19 +102,13 @@ class Segmenter:
             for logits in chunk[0]:
                 yield _to_mask(logits, sizes.popleft())
 
-    def _batches(self, frames: Iterator[Tensor]) -> Iterator[Tensor]:
-        while batch := list(islice(frames, self.batch_size)):
-            yield torch.cat(batch).to(self.device).to(self.dtype).div_(255)[None]
-
-
-def _shrink(frame: Pixels, side: int) -> Tensor:
-    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
-        raise ValueError(
-            f"a frame must be uint8 RGB, [H, W, 3], not {frame.dtype} {list(frame.shape)}"
-        )
-    pixels = torch.from_numpy(np.require(frame, requirements=["C", "W"]))[None].movedim(-1, 1)
-    # On 8-bit pixels this is Pillow's filter, which training and the papers use.
-    return F.interpolate(pixels, (side, side), mode="bilinear", antialias=True)
+    def _batches(self, inputs: Iterator[list[Tensor]]) -> Iterator[list[Tensor]]:
+        while batch := list(islice(inputs, self.batch_size)):
+            frames, *guide = (
+                torch.cat(column).to(self.device).to(self.dtype)[None]
+                for column in zip(*batch, strict=True)
+            )
+            yield [frames.div_(255), *guide]
 
 
 def _to_mask(logits: Tensor, size: tuple[int, ...]) -> Pixels:

@@ -9,8 +9,8 @@ from vsod.modules.layers import join_clips
 
 
 def stream_in_windows(
-    network: Callable[[Tensor], Tensor],
-    chunks: Iterable[Tensor],
+    network: Callable[..., Tensor],
+    chunks: Iterable[list[Tensor]],
     length: int,
     map_chunks: ChunkMap = map,
 ) -> Iterator[Tensor]:
@@ -21,27 +21,31 @@ def stream_in_windows(
 
     Args:
         network: Maps a clip to its logits.
-        chunks: ``[B, length, 3, H, W]`` each; the last may be shorter.
+        chunks: The network's inputs for ``length`` frames each; the last may be shorter.
         length: Frames per window.
         map_chunks: See :meth:`vsod.models.SaliencyNetwork.stream`.
     """
 
-    def predict(window: tuple[Tensor, int]) -> Tensor:
-        frames, kept = window
-        return network(frames)[:, :kept]
+    def predict(window: tuple[list[Tensor], int]) -> Tensor:
+        inputs, kept = window
+        return network(*inputs)[:, :kept]
 
     return map_chunks(predict, _windows(chunks, length))
 
 
-def _windows(chunks: Iterable[Tensor], length: int) -> Iterator[tuple[Tensor, int]]:
+def _windows(chunks: Iterable[list[Tensor]], length: int) -> Iterator[tuple[list[Tensor], int]]:
     """Yield each window, and how many of its frames no later window replaces."""
-    window, kept = None, length
+    window: list[Tensor] = []
+    kept = length
     for chunk in chunks:
-        count = chunk.shape[1]
-        if window is None:
-            window, kept = join_clips(chunk, *[chunk[:, -1:]] * (length - count)), count
-        else:
+        count = chunk[0].shape[1]
+        if window:
             yield window, count
-            window = join_clips(window[:, count:], chunk)
-    if window is not None:
+            window = [
+                join_clips(old[:, count:], new) for old, new in zip(window, chunk, strict=True)
+            ]
+        else:
+            window = [join_clips(clip, *[clip[:, -1:]] * (length - count)) for clip in chunk]
+            kept = count
+    if window:
         yield window, kept

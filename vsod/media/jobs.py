@@ -3,8 +3,8 @@
 import itertools
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +15,7 @@ from vsod.media.pictures import write_png
 from vsod.media.sources import Source, find_sources
 from vsod.media.video_reader import VideoFile
 from vsod.media.video_writer import video_writer
+from vsod.options import Progress
 
 OUTPUT_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 
@@ -26,34 +27,40 @@ class Job:
     source: Source
     output: Path
     to_folder: bool
+    suffix: str = ".png"  # Of the files in a folder.
 
     def replaced_files(self) -> list[Path]:
         """Return the existing files that this job's results would take the place of."""
         if not self.to_folder:
             files = [self.output]
         elif isinstance(self.source, PictureSequence):
-            files = [self.output / f"{file.stem}.png" for file in self.source.files]
+            files = [self.output / f"{file.stem}{self.suffix}" for file in self.source.files]
         else:
-            numbered = (p for p in self.output.glob("*.png") if p.stem.isdecimal())
+            numbered = (p for p in self.output.glob(f"*{self.suffix}") if p.stem.isdecimal())
             files = [p for p in numbered if p.stem == frame_name(int(p.stem))]
         return [file for file in files if file.exists()]
 
     @contextmanager
     def writer(self) -> Iterator[Write]:
-        """Write to a hidden folder on the output's disk, and move the results out on success."""
+        """Write each frame's result in the output's format."""
+        with self.staged() as folder:
+            if self.to_folder:
+                yield lambda frame, pixels: write_png(folder / f"{frame.name}.png", pixels)
+            elif self.output.suffix.lower() == ".png":
+                yield lambda _, pixels: write_png(folder / self.output.name, pixels)
+            else:
+                with video_writer(folder / self.output.name, self.source) as write:
+                    yield write
+
+    @contextmanager
+    def staged(self) -> Iterator[Path]:
+        """Give a hidden folder on the output's disk, and move its files out on success."""
         destination = self.output if self.to_folder else self.output.parent
         nearest = next(p for p in (destination, *destination.parents) if p.exists())
         try:
             with TemporaryDirectory(prefix=".vsod-partial-", dir=nearest) as name:
-                staging = Path(name)
-                if self.to_folder:
-                    yield lambda frame, pixels: write_png(staging / f"{frame.name}.png", pixels)
-                elif self.output.suffix.lower() == ".png":
-                    yield lambda _, pixels: write_png(staging / self.output.name, pixels)
-                else:
-                    with video_writer(staging / self.output.name, self.source) as write:
-                        yield write
-                self._publish(list(staging.iterdir()), destination)
+                yield Path(name)
+                self._publish(list(Path(name).iterdir()), destination)
         except OSError as error:
             raise VsodError(
                 f"cannot write {self.output} ({error.strerror}): choose another place"
@@ -68,13 +75,19 @@ class Job:
             file.replace(target)
         if self.to_folder and isinstance(self.source, VideoFile):
             # The tail of a longer, earlier result would pass for frames of this video.
-            tail = (destination / f"{frame_name(n)}.png" for n in itertools.count(len(files)))
+            tail = (
+                destination / f"{frame_name(n)}{self.suffix}" for n in itertools.count(len(files))
+            )
             for file in itertools.takewhile(Path.exists, tail):
                 file.unlink()
 
 
 def plan_jobs(
-    source: str | os.PathLike[str], output: str | os.PathLike[str], overwrite: bool
+    source: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    overwrite: bool,
+    suffix: str = ".png",
+    other_inputs: Sequence[Path] = (),
 ) -> list[Job]:
     """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data."""
     ends_in_slash = os.fspath(output).endswith(("/", os.sep))
@@ -82,15 +95,41 @@ def plan_jobs(
     videos = find_sources(source, output)
     to_folder = ends_in_slash or output.is_dir() or not output.suffix
     if videos[0].path == source:
-        jobs = [Job(videos[0], output, to_folder)]
+        jobs = [Job(videos[0], output, to_folder, suffix)]
     elif to_folder:
-        jobs = [Job(video, output / video.name, to_folder) for video in videos]
+        jobs = [Job(video, output / video.name, to_folder, suffix) for video in videos]
     else:
         raise VsodError(f"{source} is a folder of videos: give an output folder, not {output}")
     for job in jobs:
         _check_format(job)
-        _check_safety(job, overwrite)
+        _check_safety(job, overwrite, other_inputs)
     return jobs
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    work: Callable[[Job], Generator[None, None, None]],
+    progress: Progress | None,
+) -> int:
+    """Do every job that can be done, report those that failed, and return the frames written.
+
+    ``work`` yields once for each frame.
+    """
+    written, failures = 0, []
+    for job in jobs:
+        try:
+            with closing(work(job)) as frames:
+                for done, _ in enumerate(frames, start=1):
+                    written += 1
+                    if progress:
+                        progress(job.source.name, done, job.source.length)
+        except VsodError as error:
+            if len(jobs) == 1:
+                raise
+            failures.append(str(error))
+    if failures:
+        raise VsodError(f"{len(failures)} of {len(jobs)} videos failed: {'; '.join(failures)}")
+    return written
 
 
 def _check_format(job: Job) -> None:
@@ -105,9 +144,10 @@ def _check_format(job: Job) -> None:
         )
 
 
-def _check_safety(job: Job, overwrite: bool) -> None:
+def _check_safety(job: Job, overwrite: bool, other_inputs: Sequence[Path]) -> None:
     replaced = job.replaced_files()
-    inputs = [job.source.path, *job.source.files]
+    inputs = [job.source.path, *job.source.files, *other_inputs]
+    inputs += [folder / job.source.name for folder in other_inputs]
     identities = {_identity(path) for path in inputs if path.exists()}
     if any(path.exists() and _identity(path) in identities for path in (job.output, *replaced)):
         raise VsodError(f"writing to {job.output} would replace the input: choose another output")

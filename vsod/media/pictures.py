@@ -1,8 +1,9 @@
 """Finding, reading and writing picture files."""
 
+import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,44 +21,49 @@ PICTURE_SUFFIXES = frozenset(
     # Pillow lacks these. Listing them makes such a frame an error instead of a silent gap.
     | {".heic", ".heif", ".jxl"}
 )
-VOID_INDEX = 255
+FLO_SUFFIX = ".flo"
+FLOW_SUFFIXES = PICTURE_SUFFIXES | {FLO_SUFFIX}
+# Made by archivers, file servers and Windows.
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 # Not MPO: the further pictures in a phone's JPEG are previews and depth maps.
 _ANIMATED_FORMATS = ("AVIF", "PNG", "TIFF", "WEBP")
 
 
 def list_folder(folder: Path) -> list[Path]:
     """Return a folder's visible entries in natural order, so that 2 comes before 10."""
-    return sorted((p for p in folder.iterdir() if not p.name.startswith(".")), key=_natural_key)
+    return _listed(folder, lambda _: True)
 
 
-def list_pictures(folder: Path) -> list[Path]:
+def list_folders(folder: Path) -> list[Path]:
+    """Return the folders directly inside a folder, in natural order."""
+    return _listed(folder, os.DirEntry.is_dir)
+
+
+def list_pictures(folder: Path, suffixes: Set[str] = PICTURE_SUFFIXES) -> list[Path]:
     """Return the picture files directly inside a folder, in natural order."""
-    return [path for path in list_folder(folder) if path.suffix.lower() in PICTURE_SUFFIXES]
+    return _listed(folder, lambda entry: f".{entry.name.rpartition('.')[2].lower()}" in suffixes)
 
 
 def read_picture(path: Path) -> Pixels:
     """Read a picture as upright uint8 RGB, ``[H, W, 3]``, on white where it is transparent."""
-    with _opened(path) as opened:
-        image = _eight_bit(opened)
+    with opened_picture(path) as opened:
+        image = eight_bit(opened)
         if image.has_transparency_data:
             white = Image.new("RGBA", image.size, "white")
             image = Image.alpha_composite(white, image.convert("RGBA"))
         return np.array(image.convert("RGB"))
 
 
-def read_mask(path: Path) -> npt.NDArray[np.bool_]:
-    """Read a mask as Boolean ``[H, W]``.
-
-    The object is what lies above 128, or at 1 in a mask of zeros and ones. In a palette mask
-    with colours, it is every index but 0 (background) and 255 (void).
-    """
-    with _opened(path) as image:
-        if image.mode == "P" and np.ptp(np.asarray(image.convert("RGB")), axis=2).any():
-            indices = np.asarray(image)
-            return (indices != 0) & (indices != VOID_INDEX)
-        grey = np.asarray(image if image.mode.startswith("I") else image.convert("L"))
-    top = int(grey.max())
-    return grey > (0 if top <= 1 else 128 if top <= 255 else 128 * 257)
+def read_depth(path: Path) -> npt.NDArray[np.float32]:
+    """Read a grey picture of any bit depth as float32 ``[H, W]``, in the file's own unit."""
+    with opened_picture(path) as image:
+        may_be_colored = image.mode in ("P", "RGB", "RGBA")
+        if may_be_colored and np.ptp(np.asarray(image.convert("RGB")), axis=2).mean() > 8:
+            raise VsodError(f"{path} is in colour: give depth as a grey picture")
+        is_deep = image.mode.startswith(("I", "F"))
+        return np.nan_to_num(
+            np.array(image if is_deep else image.convert("L"), np.float32), posinf=0
+        )
 
 
 def write_png(path: Path, pixels: Pixels) -> None:
@@ -67,7 +73,8 @@ def write_png(path: Path, pixels: Pixels) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened_picture(path: Path) -> Iterator[Image.Image]:
+    """Open a picture upright. A fault in reading it becomes an error that names the file."""
     try:
         with Image.open(path) as image:
             if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
@@ -78,13 +85,21 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise VsodError(f"cannot read the picture {path}: {error}") from error
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    # Pillow's own conversion clips 16-bit grey instead of scaling it.
+def eight_bit(image: Image.Image) -> Image.Image:
+    """Scale 16-bit grey down, which Pillow's own conversion would clip."""
     if image.mode.startswith("I"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image
 
 
-def _natural_key(path: Path) -> tuple[list[str | int], str]:
+def _listed(folder: Path, keep: Callable[[os.DirEntry[str]], bool]) -> list[Path]:
+    with os.scandir(folder) as entries:
+        names = [entry.name for entry in entries if keep(entry)]
+    visible = (name for name in names if not name.startswith(".") and name not in _SYSTEM_FOLDERS)
+    return sorted((folder / name for name in visible), key=natural_key)
+
+
+def natural_key(path: Path) -> tuple[list[str | int], str]:
+    """The key by which 2 sorts before 10."""
     parts = re.split(r"([0-9]+)", path.stem.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name

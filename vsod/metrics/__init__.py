@@ -1,5 +1,13 @@
-"""Saliency scores by the protocol of the published tables."""
+"""Scores of predicted maps against masks."""
 
-from vsod.metrics.saliency import SaliencyMetrics
+from typing import TYPE_CHECKING
+
+from vsod.lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from vsod.metrics.saliency import SaliencyMetrics
 
 __all__ = ["SaliencyMetrics"]
+
+# Scoring a folder should not wait for torchmetrics.
+__getattr__, __dir__ = lazy_attributes(globals(), {"SaliencyMetrics": "vsod.metrics.saliency"})

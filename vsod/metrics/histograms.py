@@ -36,6 +36,8 @@ class Histograms:
         self.span = (high - low).where(high > low, LEVELS - 1)
         self.offsets = (levels - low.where(high > low, 0)).clamp(min=0).minimum(self.span)
         self.values = self.offsets / self.span
+        # The pixels that pass each threshold, on and off the mask.
+        self.hits, self.false = self._passing(self.on), self._passing(self.off)
 
     def mae(self) -> Tensor:
         """The mean absolute error."""
@@ -43,7 +45,15 @@ class Histograms:
 
     def f_curve(self) -> Tensor:
         """The F-measure at each of the 256 thresholds, highest first."""
-        return self._f_measure(self._passing(self.on), self._passing(self.off))
+        return self._f_measure(self.hits, self.false)
+
+    def precision_curve(self) -> Tensor:
+        """The precision at each threshold, and 0 where nothing passes."""
+        return self.hits / (self.hits + self.false).clamp(min=1)
+
+    def recall_curve(self) -> Tensor:
+        """The recall at each threshold, and 0 for an empty mask."""
+        return self.hits / self.objects.clamp(min=1)
 
     def adaptive_f(self) -> Tensor:
         """The F-measure at twice the map's mean."""
@@ -54,7 +64,7 @@ class Histograms:
 
     def e_curve(self) -> Tensor:
         """The enhanced-alignment measure at each threshold, highest first."""
-        hits, false = self._passing(self.on), self._passing(self.off)
+        hits, false = self.hits, self.false
         misses, rejections = self.objects - hits, self.area - self.objects - false
         total = torch.zeros_like(hits)
         for count, predicted, true in (

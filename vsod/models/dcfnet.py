@@ -51,6 +51,8 @@ class DCFNet(SaliencyNetwork):
         torch.Size([2, 4, 1, 60, 90])
     """
 
+    subnetwork_options = ("temporal_stages",)
+
     def __init__(
         self,
         backbone: str = "resnet101.tv_in1k",
@@ -112,15 +114,17 @@ class DCFNet(SaliencyNetwork):
             levels = self._refine(stage, gather(levels))
         return self.head(levels, clips.shape[-2:])
 
-    def stream(self, chunks: Iterable[Tensor], map_chunks: ChunkMap = map) -> Iterator[Tensor]:
+    def stream(
+        self, chunks: Iterable[Sequence[Tensor]], map_chunks: ChunkMap = map
+    ) -> Iterator[Tensor]:
         """Like the base method, but carry features between chunks, so that nothing runs twice."""
-        chunks = iter(chunks)
-        if (first := next(chunks, None)) is None:
+        clips = (chunk[0] for chunk in chunks)
+        if (first := next(clips, None)) is None:
             return
-        flow: Iterator[Levels] = map_chunks(self._encode, chain([first], chunks))
+        features: Iterator[Levels] = map_chunks(self._encode, chain([first], clips))
         for stage, gather in enumerate(self.decoder):
-            flow = self._refine_stream(stage, map(gather, flow))
-        yield from map(partial(self.head, size=first.shape[-2:]), flow)
+            features = self._refine_stream(stage, map(gather, features))
+        yield from map(partial(self.head, size=first.shape[-2:]), features)
 
     def _encode(self, clips: Tensor) -> Levels:
         _, *skips, top = self.backbone(clips.flatten(0, 1))
@@ -135,9 +139,9 @@ class DCFNet(SaliencyNetwork):
             refined[stage] = self.temporal[stage](levels[stage], due)
         return refined
 
-    def _refine_stream(self, stage: int, flow: Iterator[Levels]) -> Iterator[Levels]:
+    def _refine_stream(self, stage: int, features: Iterator[Levels]) -> Iterator[Levels]:
         past, future = int(stage < self.past_frames), int(stage < self.future_frames)
-        return (self._refine(stage, *window) for window in overlap(flow, past, future))
+        return (self._refine(stage, *window) for window in overlap(features, past, future))
 
 
 class _Gather(nn.Module):

@@ -7,13 +7,14 @@ from torch import Tensor
 
 from vsod.errors import VsodError
 from vsod.models.dcfnet import DCFNet
+from vsod.models.gtnet import GTNet
 from vsod.models.network import SaliencyNetwork
 from vsod.models.released import RELEASES
 from vsod.models.weights_file import Description, read_weights
 from vsod.zoo import DEFAULT_MODEL, ZOO
 
 # A weights file picks from this table; it never names a class to import.
-ARCHITECTURES = {"DCFNet": DCFNet}
+ARCHITECTURES: dict[str, type[SaliencyNetwork]] = {"DCFNet": DCFNet, "GTNet": GTNet}
 
 
 def create_model(name_or_path: str | PathLike[str] = DEFAULT_MODEL) -> SaliencyNetwork:
@@ -52,12 +53,14 @@ def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> N
 
     Every stored tensor must fit. Parts that the file lacks keep their values.
     """
-    description, state = _read(name_or_path)
+    description, state = _read(name_or_path, idle=True)
     _load(network, state, name_or_path, partial=True)
     network.provenance = dict(description.provenance)
 
 
-def _read(name_or_path: str | PathLike[str]) -> tuple[Description, dict[str, Tensor]]:
+def _read(
+    name_or_path: str | PathLike[str], idle: bool = False
+) -> tuple[Description, dict[str, Tensor]]:
     is_name = isinstance(name_or_path, str) and name_or_path in ZOO
     path = ZOO[str(name_or_path)] if is_name else Path(name_or_path)
     if not path.is_file():
@@ -65,7 +68,7 @@ def _read(name_or_path: str | PathLike[str]) -> tuple[Description, dict[str, Ten
             f"there is no model {str(name_or_path)!r}: give a weights file or one of "
             f"{', '.join(ZOO)}"
         )
-    description, state = read_weights(path)
+    description, state = read_weights(path, idle)
     if description is not None:
         return description, state
     for release in RELEASES:

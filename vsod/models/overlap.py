@@ -1,6 +1,6 @@
 """Carrying frames over from one chunk of a video to the next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from torch import Tensor
 
@@ -8,12 +8,12 @@ from vsod.modules.layers import join_clips
 
 
 def overlap(
-    chunks: Iterable[list[Tensor]], past: int, future: int
+    chunks: Iterable[Sequence[Tensor]], past: int, future: int
 ) -> Iterator[tuple[list[Tensor], slice]]:
     """Regroup consecutive chunks of a shot so that each frame comes with its context.
 
     Args:
-        chunks: Each is a list of ``[B, T, C, H, W]`` tensors for the same ``T`` frames.
+        chunks: Each holds ``[B, T, C, H, W]`` tensors for the same ``T`` frames.
         past: The frames needed before each frame.
         future: The frames needed after it.
 
@@ -24,7 +24,7 @@ def overlap(
     window: list[Tensor] = []
     start = 0
     for chunk in chunks:
-        window = list(map(join_clips, window, chunk)) if window else chunk
+        window = list(map(join_clips, window, chunk)) if window else list(chunk)
         stop = window[0].shape[1] - future
         if stop > start:
             yield window, slice(start, stop)

@@ -17,6 +17,8 @@ from vsod.errors import VsodError
 FORMAT_VERSION = 1
 # The description's key in a safetensors header and in a Lightning checkpoint.
 DESCRIPTION_KEY = "vsod"
+# In a checkpoint, the tensors that the described subnetwork does not use.
+IDLE_KEY = "vsod_idle"
 CHECKPOINT_PREFIX = "network."
 
 
@@ -62,8 +64,12 @@ def save_weights(
     )
 
 
-def read_weights(path: Path) -> tuple[Description | None, dict[str, Tensor]]:
+def read_weights(path: Path, idle: bool = False) -> tuple[Description | None, dict[str, Tensor]]:
     """Read a weights file, a Lightning checkpoint or a bare state dict, never unpickling objects.
+
+    Args:
+        path: The file.
+        idle: Also return the parts of a checkpoint that its phase of training left out.
 
     Returns:
         The description, which only our own files have, and the network's tensors on the CPU.
@@ -71,7 +77,7 @@ def read_weights(path: Path) -> tuple[Description | None, dict[str, Tensor]]:
     with path.open("rb") as file:
         is_safetensors = file.read(9)[8:] == b"{"
     try:
-        text, state = _read_safetensors(path) if is_safetensors else _read_checkpoint(path)
+        text, state = _read_safetensors(path) if is_safetensors else _read_checkpoint(path, idle)
     except Exception as error:  # A damaged pickle can raise anything.
         raise VsodError(
             f"{path} is damaged or holds more than plain tensors: give a file from "
@@ -88,13 +94,15 @@ def _read_safetensors(path: Path) -> tuple[str | None, dict[str, Tensor]]:
         return (file.metadata() or {}).get(DESCRIPTION_KEY), safetensors.torch.load_file(path)
 
 
-def _read_checkpoint(path: Path) -> tuple[str | None, dict[str, Tensor]]:
+def _read_checkpoint(path: Path, idle: bool) -> tuple[str | None, dict[str, Tensor]]:
     checkpoint = torch.load(path, map_location="cpu", weights_only=True)
     state = checkpoint.get("state_dict", checkpoint)
     if DESCRIPTION_KEY not in checkpoint:
         return None, dict(state)
-    return checkpoint[DESCRIPTION_KEY], {
+    state = {
         key.removeprefix(CHECKPOINT_PREFIX): tensor
         for key, tensor in state.items()
         if key.startswith(CHECKPOINT_PREFIX)
     }
+    left_out = set() if idle else set(checkpoint.get(IDLE_KEY, ()))
+    return checkpoint[DESCRIPTION_KEY], {k: v for k, v in state.items() if k not in left_out}
