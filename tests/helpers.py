@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from pytorch_lightning import Trainer
 
-from vsod.models import DCFNet, GTNet
+from vsod.models import DCFNet, GTNet, GuidedViT
 
 SAMPLE_CLIP = Path(__file__).parents[1] / "examples" / "cockatoo.mp4"
 TINY = {"backbone": "test_resnet", "width": 16, "input_size": 48, "output_stride": 32}
@@ -20,6 +20,7 @@ TINY_GTNET = {
     "flow_method": "dis",
     "flow_size": 48,
 }
+TINY_VIT = {"backbone": "test_vit", "adapted_blocks": 2, "input_size": 48, "flow_size": 48}
 
 
 def lively(module):
@@ -38,6 +39,15 @@ def tiny_network(**options):
 def tiny_gtnet(**options):
     torch.manual_seed(0)
     return _settled(GTNet(**TINY_GTNET | options))
+
+
+def tiny_vit(**options):
+    torch.manual_seed(0)
+    network = GuidedViT(**TINY_VIT | options)
+    for name, parameter in network.named_parameters():
+        if name.endswith((".up", ".gain")):
+            torch.nn.init.normal_(parameter, std=0.1)
+    return _settled(network)
 
 
 def _settled(network):

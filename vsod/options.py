@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, get_args
 Mode = Literal["mask", "overlay"]
 Precision = Literal["auto", "float32", "bfloat16"]
 Measure = Literal["s", "f", "e", "mae", "weighted_f", "davis"]
+FlowEncoding = Literal["colors", "vectors"]
 FlowMethod = Literal["dis", "raft"]
 DEFAULT_BATCH_SIZE = 8
 

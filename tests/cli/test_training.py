@@ -22,7 +22,7 @@ def run(command, name, *settings):
     config = yaml.safe_load((CONFIGS / f"{name}.yaml").read_text())
     arguments = config["model"]["network"]["init_args"]
     arguments["pretrained_backbone"] = False
-    if name not in vsod.list_models():
+    if name not in vsod.list_models() and not name.startswith("accurate"):
         arguments |= {"backbone": "test_resnet", "width": 16, "input_size": 64}
     if name == "gtnet-paper":
         arguments["flow_method"] = "dis"

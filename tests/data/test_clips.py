@@ -19,10 +19,10 @@ from vsod.data import (
     Video,
     index_dataset,
 )
-from vsod.data.augmentation import Picture
 from vsod.data.clips import EpochSampler
 from vsod.data.invented_flow import invent_flow
-from vsod.flow import colors_to_flow, write_flow
+from vsod.data.scenes import Picture
+from vsod.flow import FlowSettings, colors_to_flow, write_flow
 from vsod.flow.methods import Dis
 
 MASK = noise_frames(1)[0, ..., 0] > 128
@@ -61,7 +61,9 @@ def test_the_flow_of_a_clip_points_where_its_object_goes(seed):
     flow = np.full((30, 30, 2), (6 / 3, 3 / 2), np.float32)  # On a grid of its own.
     pictures = [Picture(np.zeros((60, 90, 3), np.uint8), mask, flow) for mask in masks]
     augmentation = Augmentation(min_area=0.7, vertical_flip=0.5)
-    _, masks, guide = augmentation.apply(pictures, 2, 128, np.random.default_rng(seed))
+    _, masks, guide = augmentation.apply(
+        pictures, 2, 128, np.random.default_rng(seed), FlowSettings()
+    )
     before, after = (np.argwhere(mask[0].numpy() > 0.5).mean(axis=0)[::-1] for mask in masks)
     direction = (after - before) / np.linalg.norm(after - before)
     assert mean_motion(guide[1]) == pytest.approx(direction, abs=0.08)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.helpers import save_picture
+from tests.helpers import gliding_frames, save_picture
 from vsod import VsodError
 from vsod.cli import main
 from vsod.evaluation import Protocol, score
@@ -110,6 +110,23 @@ def test_a_video_too_short_to_score_is_named(maps, davis, capsys):
     (davis / "ImageSets/480p/val.txt").write_text("dog")
     with pytest.raises(VsodError, match="--keep-ends"):
         score(maps, davis)
+
+
+def test_flicker_is_the_change_that_motion_does_not_explain(tmp_path):
+    def flicker(method, masks):
+        for index, (frame, mask) in enumerate(zip(frames, masks, strict=True)):
+            save_picture(tmp_path / f"clip/frames/{index}.png", frame)
+            for folder in ("clip/masks", method):
+                save_picture(tmp_path / folder / f"{index}.png", mask * np.uint8(255))
+        return score(tmp_path / method, tmp_path / "clip", flicker=True).scores["flicker"]
+
+    frames, box = gliding_frames(5, step=(4, 0), size=(80, 100)), np.zeros((80, 100), bool)
+    box[20:60, 20:60] = True
+    assert flicker("following", [np.roll(box, 4 * index, 1) for index in range(5)]) < 0.004
+    assert flicker("fixed", [box] * 5) == pytest.approx(2 * 4 * 40 / box.size, abs=0.004)
+    assert flicker("blinking", [box & bool(n % 2) for n in range(5)]) == pytest.approx(
+        0.2, abs=0.01
+    )
 
 
 def test_stills_are_all_scored(datasets):

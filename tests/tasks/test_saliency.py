@@ -12,6 +12,7 @@ from torch.testing import assert_close
 from tests.helpers import (
     TINY,
     TINY_GTNET,
+    TINY_VIT,
     load_folder,
     moved_parts,
     quiet_trainer,
@@ -23,17 +24,18 @@ from tests.helpers import (
 )
 from vsod import create_model
 from vsod.cli import main
+from vsod.cpu_kernels import DepthwiseInFloat32
 from vsod.data import SaliencyDataModule
 from vsod.losses import HybridLoss
 from vsod.media.pictures import read_picture
-from vsod.models import DCFNet, GTNet
+from vsod.models import DCFNet, GTNet, GuidedViT
 from vsod.tasks import Optimization, SaliencyTask, SamplePredictions
-from vsod.tasks.cpu_kernels import DepthwiseInFloat32
 
 NETWORKS = {
     "DCFNet": lambda: DCFNet(**TINY),
     "GTNet": lambda: GTNet(**TINY_GTNET),
     "GTNet on a MobileNet": lambda: GTNet(**TINY_GTNET | {"backbone": "test_efficientnet"}),
+    "GuidedViT": lambda: GuidedViT(**TINY_VIT),
 }
 
 

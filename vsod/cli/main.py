@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import vsod
-from vsod.cli import dataset, flow, score, segment
+from vsod.cli import dataset, flow, models, score, segment
 from vsod.errors import VsodError
 
 TRAINING_COMMANDS = {
@@ -49,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     segment.configure(commands.add_parser("segment", help="turn a video into masks or an overlay"))
     score.configure(commands.add_parser("score", help="score folders of maps against a dataset"))
+    models.configure(commands.add_parser("models", help="list the trained models"))
     flow.configure(commands.add_parser("flow", help="estimate optical flow ahead of training"))
     dataset.configure(commands.add_parser("dataset", help="report what a dataset's folder holds"))
     for name, summary in TRAINING_COMMANDS.items():

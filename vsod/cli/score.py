@@ -29,6 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"some of {','.join(get_args(Measure))} (default: all)",
     )
 
+    add("--flicker", action="store_true", help="also measure flicker, which needs the frames")
+
     add = parser.add_argument_group("other protocols").add_argument
     add("--keep-ends", action="store_true", help="score each video's first and last frame too")
     add("--pool-frames", action="store_true", help="count each frame once, and not each video")
@@ -69,7 +71,7 @@ def _run(options: argparse.Namespace) -> None:
     protocol = Protocol(options.keep_ends, options.pool_frames)
     with progress_bar() as progress:
         reports = [
-            score(folder, dataset, measures=measures, protocol=protocol, progress=progress)
+            score(folder, dataset, options.split, measures, protocol, options.flicker, progress)
             for folder in options.predictions
         ]
     if len({report.method for report in reports}) < len(reports):  # As in A/DAVIS and B/DAVIS.

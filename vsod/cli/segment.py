@@ -33,6 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help=f"{', '.join(vsod.list_models())}, or a weights file (default: %(default)s)",
     )
     add(
+        "--backbone-file",
+        metavar="FILE",
+        help="a local copy of the backbone that accurate downloads",
+    )
+    add(
         "--mode",
         choices=get_args(Mode),
         default="mask",

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from vsod.data.clips import Clip, ClipDataset, Sampling
     from vsod.data.datamodule import SaliencyDataModule
     from vsod.data.guides import GuideOptions
+    from vsod.data.scenes import Scenes
 
 __all__ = [
     "Augmentation",
@@ -20,6 +21,7 @@ __all__ = [
     "GuideOptions",
     "SaliencyDataModule",
     "Sampling",
+    "Scenes",
     "Video",
     "index_dataset",
 ]
@@ -32,5 +34,6 @@ _LAZY = {
     "GuideOptions": "vsod.data.guides",
     "SaliencyDataModule": "vsod.data.datamodule",
     "Sampling": "vsod.data.clips",
+    "Scenes": "vsod.data.scenes",
 }
 __getattr__, __dir__ = lazy_attributes(globals(), _LAZY)

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
@@ -12,17 +11,10 @@ from torch import Tensor
 from torchvision.transforms.v2 import functional as transforms
 
 from vsod.data.invented_flow import invent_flow
+from vsod.data.scenes import Picture, Scenes
+from vsod.flow import FlowSettings
 from vsod.media.geometry import Box, Field, resize_pixels
-from vsod.media.pictures import Pixels
 from vsod.models.guides import guide_picture
-
-
-class Picture(NamedTuple):
-    """A frame as it was read, with its mask and, if the network needs it, its flow or depth."""
-
-    pixels: Pixels
-    mask: npt.NDArray[np.bool_]
-    guide: Field | None = None
 
 
 @dataclass
@@ -38,6 +30,7 @@ class Augmentation:
         drift: A still picture becomes a moving clip by a crop that glides towards a second
             random one. This is the share of the way that it covers per frame.
         invented_flow: The probability that a still picture gets invented flow, and not none.
+        scenes: Empty scenes, small objects and still distractors.
     """
 
     min_area: float = 0.5
@@ -47,10 +40,11 @@ class Augmentation:
     color_jitter: float = 0.3
     drift: float = 0.25
     invented_flow: float = 0.7
+    scenes: Scenes = field(default_factory=Scenes)
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if name != "max_stretch" and not 0 <= value <= 1:
+            if name not in ("max_stretch", "scenes") and not 0 <= value <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {value}")
 
     def flow_for_still(self, mask: npt.NDArray[np.bool_], random: np.random.Generator) -> Field:
@@ -60,9 +54,16 @@ class Augmentation:
         return np.zeros((1, 1, 2), np.float32)
 
     def apply(
-        self, pictures: Sequence[Picture], length: int, size: int, random: np.random.Generator
+        self,
+        pictures: Sequence[Picture],
+        length: int,
+        size: int,
+        random: np.random.Generator,
+        flow: FlowSettings | None = None,
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         """Make a clip from ``length`` frames, or from one still.
+
+        Their guides are flow if ``flow`` gives its settings, and else depth.
 
         Returns:
             Frames ``[T, 3, size, size]``, soft masks ``[T, 1, size, size]`` and, if the pictures
@@ -81,7 +82,7 @@ class Augmentation:
             layers = [resize_pixels(p, (size, size), box) for p in (pixels, mask * np.uint8(255))]
             views.append(np.flip(np.dstack(layers), flips))
             if guide is not None:
-                guides.append(guide_picture(guide, size, box, flips))
+                guides.append(guide_picture(guide, flow, size, box, flips))
         clip = torch.from_numpy(np.stack(views)).movedim(-1, 1).contiguous() / 255
         return (
             self._jitter(clip[:, :3], random),

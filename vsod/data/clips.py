@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset, DistributedSampler, default_collate
 
-from vsod.data.augmentation import Augmentation, Picture
+from vsod.data.augmentation import Augmentation
 from vsod.data.guides import GuideReader
+from vsod.data.scenes import Picture
 from vsod.data.video import Video
 from vsod.media.pictures import read_picture
 from vsod.options import require_positive
@@ -111,20 +112,27 @@ class ClipDataset(Dataset[Clip]):
         random = np.random.default_rng([self.seed, number])
         run = _run_around(anchor, self.length, len(video.frames), random)
         distinct = run if len(video.frames) > 1 else run[:1]
-        pictures = [self._read(video, index, random) for index in distinct]
-        labelled = torch.tensor([index in video.masks for index in run])
-        return Clip(*self.augmentation.apply(pictures, self.length, self.size, random), labelled)
+        labelled = [index in video.masks for index in run]
+        pictures = [self._read(video, index, self.guides) for index in distinct]
+        flow = self.guides.flow if self.guides else None
 
-    def _read(self, video: Video, index: int, random: np.random.Generator) -> Picture:
+        def draw_other() -> Picture:
+            others = self.anchors[random.integers(len(self.anchors))]
+            return self._read(*others[random.integers(len(others))], guides=None)
+
+        if all(labelled):  # An object could lie anywhere in an unlabelled frame.
+            pictures = self.augmentation.scenes.apply(pictures, draw_other, bool(flow), random)
+        if flow and (still := pictures[0]).guide is None:
+            pictures = [still._replace(guide=self.augmentation.flow_for_still(still.mask, random))]
+        views = self.augmentation.apply(pictures, self.length, self.size, random, flow)
+        return Clip(*views, torch.tensor(labelled))
+
+    @staticmethod
+    def _read(video: Video, index: int, guides: GuideReader | None) -> Picture:
         pixels = read_picture(video.frames[index])
         size = pixels.shape[:2]
         mask = video.read_mask(index, size) if index in video.masks else np.zeros(size, bool)
-        if self.guides is None or self.guides.kind is None:
-            return Picture(pixels, mask)
-        guide = self.guides.read(video, index)
-        if guide is None:
-            guide = self.augmentation.flow_for_still(mask, random)
-        return Picture(pixels, mask, guide)
+        return Picture(pixels, mask, guides.read(video, index) if guides else None)
 
 
 class EpochSampler(DistributedSampler[int]):

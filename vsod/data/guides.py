@@ -50,10 +50,11 @@ class GuideReader:
     """Give a network its guide for any frame of a dataset, from a file or by estimating flow."""
 
     def __init__(self, network: SaliencyNetwork, options: GuideOptions) -> None:
-        self.kind, self.options = network.guide, options
+        self.kind, self.flow, self.options = network.guide, network.flow, options
         cache = FlowCache(options.flow_cache)
-        flow = network.flow
-        self.estimator = FlowEstimator(flow, cache, options.raft_weights) if flow else None
+        self.estimator = (
+            FlowEstimator(self.flow, cache, options.raft_weights) if self.flow else None
+        )
 
     def read(self, video: Video, index: int) -> Field | None:
         """Return the guide, or ``None`` if the network takes none or a still has no flow."""

@@ -11,11 +11,18 @@ from vsod.media.geometry import Field, resize_field
 SIDE = 64
 
 
-def invent_flow(mask: npt.NDArray[np.bool_], random: np.random.Generator) -> Field:
+def invent_flow(
+    mask: npt.NDArray[np.bool_], random: np.random.Generator, moves: float = 0.85
+) -> Field:
     """Draw flow in which the camera, the masked object and the background each may move.
 
     It has the faults of estimated flow: loose edges, parts left behind, stray blobs and noise.
     A network that only saw the mask's exact shape move would learn to ignore the picture.
+
+    Args:
+        mask: The object.
+        random: Draws the motion.
+        moves: The probability that the object moves.
 
     Returns:
         ``[64, 64, 2]`` flow.
@@ -40,7 +47,7 @@ def invent_flow(mask: npt.NDArray[np.bool_], random: np.random.Generator) -> Fie
     stray_blobs = (noise(int(random.integers(5, 14)), 1) - 1.5).clamp(0, 1)
 
     camera = sometimes(0.7, 0.6) * (noise(1) + 0.4 * random.random() * noise(2))
-    flow = camera + sometimes(0.85, 1) * moving_parts * motion(bending=1)
+    flow = camera + sometimes(moves, 1) * moving_parts * motion(bending=1)
     flow += sometimes(0.4, 0.6) * stray_blobs * motion(bending=1)
     flow += sometimes(1, 0.02) * (noise(8) + noise(24))
     return flow[0].movedim(0, -1).numpy()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
+from statistics import fmean
 from typing import Any, get_args
 
 import numpy as np
@@ -97,6 +98,7 @@ def score(
     split: str = "test",
     measures: Sequence[Measure] = get_args(Measure),
     protocol: Protocol | None = None,
+    flicker: bool = False,
     progress: Progress | None = None,
 ) -> Report:
     """Do what ``vsod score`` does for one method. No file is changed.
@@ -107,6 +109,7 @@ def score(
         split: See :func:`vsod.data.index_dataset`.
         measures: See :class:`~vsod.metrics.SaliencyMetrics`. The default is all of them.
         protocol: The default is the papers'.
+        flicker: Also measure how much the maps change beyond what the flow explains.
         progress: Called with the method's name, the frames scored and their total.
 
     Raises:
@@ -123,13 +126,16 @@ def score(
         )
     found = find_predictions(root, dataset.videos, protocol.keep_ends)
     scorer, method = Scorer(measures), root.resolve().name
-    rows = _score_frames(found, scorer, method, progress)
+    # One faint map is a faint map, but a method whose maps never pass 1 saved zeros and ones.
+    gain = 1 if any(read_map(p.path).max() > 1 for p in found) else 255
+    flickers = _flickers(found, gain) if flicker else {}
+    rows = _score_frames(found, gain, scorer, method, progress)
 
     lengths = {name: len(list(group)) for name, group in groupby(p.video.name for p in found)}
     videos = dict(zip(lengths, rows.split(list(lengths.values())), strict=True))
     summary = scorer.summarize(list(videos.values()), protocol.pool_frames)
     scalars = {name: c.tolist() for name, c in scorer.columns(rows).items() if c.ndim == 1}
-    return Report(
+    report = Report(
         method,
         dataset,
         protocol,
@@ -139,6 +145,12 @@ def score(
         skipped,
         [(p, {name: column[i] for name, column in scalars.items()}) for i, p in enumerate(found)],
     )
+    if flickers:
+        for name, changes in flickers.items():
+            report.per_video[name]["flicker"] = fmean(changes)
+        weights = [len(changes) if protocol.pool_frames else 1 for changes in flickers.values()]
+        report.scores["flicker"] = fmean(map(fmean, flickers.values()), weights)
+    return report
 
 
 def read_pair(prediction: Prediction) -> tuple[Pixels, Mask]:
@@ -150,11 +162,8 @@ def read_pair(prediction: Prediction) -> tuple[Pixels, Mask]:
 
 
 def _score_frames(
-    found: list[Prediction], scorer: Scorer, method: str, progress: Progress | None
+    found: list[Prediction], gain: int, scorer: Scorer, method: str, progress: Progress | None
 ) -> Tensor:
-    # One faint map is a faint map, but a method whose maps never pass 1 saved zeros and ones.
-    gain = np.uint8(1 if any(read_map(p.path).max() > 1 for p in found) else 255)
-
     def score_some(start: int) -> Tensor:
         pairs = map(read_pair, found[start : start + _FRAMES_PER_TASK])
         parts = []
@@ -170,6 +179,20 @@ def _score_frames(
             if progress:
                 progress(method, min(len(rows) * _FRAMES_PER_TASK, len(found)), len(found))
     return torch.cat(rows)
+
+
+def _flickers(found: list[Prediction], gain: int) -> dict[str, list[float]]:
+    from vsod.evaluation.flicker import flicker  # It brings in torchvision, which is slow to load.
+
+    flickers = {}
+    for name, group in groupby(found, key=lambda prediction: prediction.video.name):
+        own = list(group)
+        flickers[name] = flicker(own, gain) if own[0].video.has_frames else []
+        if not flickers[name]:
+            raise VsodError(
+                f"flicker needs adjacent scored frames with pictures, and {name} has none"
+            )
+    return flickers
 
 
 def _plain_scores(summary: Summary) -> dict[str, float]:

@@ -22,7 +22,9 @@ HEADINGS = {
     "mae": "MAE",
     "j": "J",
     "f": "Boundary F",
+    "flicker": "Flicker",
 }
+_LOWER_IS_BETTER = ("mae", "flicker")
 _LATEX_ESCAPES = str.maketrans(
     {character: rf"\{character}" for character in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -38,7 +40,7 @@ def as_table(reports: Sequence[Report], per_video: bool = False) -> str:
     numbers = (Column(HEADINGS[key], justify="right") for key in keys)
     table = Table(*names, *numbers, box=box.MARKDOWN)
     for labels, scores in _rows(reports, per_video):
-        table.add_row(*map(Text, labels), *(f"{scores[key]:.3f}" for key in keys))
+        table.add_row(*map(Text, labels), *(_rounded(key, scores) for key in keys))
     # Wide enough that rich never shortens a number.
     Console(file=(text := io.StringIO()), width=10_000, color_system=None).print(table)
     return "\n".join([text.getvalue().strip(), "", *_notes(reports[0])])
@@ -65,8 +67,13 @@ def as_csv(reports: Sequence[Report], per_video: bool = False) -> str:
 def as_latex(reports: Sequence[Report], per_video: bool = False) -> str:
     """Return a ``tabular``, with the best method in bold and the protocol in comments."""
     keys, names = _shown(reports), ["Method", "Video"][: 1 + per_video]
-    best = {key: (min if key == "mae" else max)(r.scores[key] for r in reports) for key in keys}
-    headings = [HEADINGS[key] + (r" $\downarrow$" if key == "mae" else "") for key in keys]
+    best = {
+        key: (min if key in _LOWER_IS_BETTER else max)(r.scores[key] for r in reports)
+        for key in keys
+    }
+    headings = [
+        HEADINGS[key] + (r" $\downarrow$" if key in _LOWER_IS_BETTER else "") for key in keys
+    ]
     lines = [f"% {' '.join(note.split())}" for note in _notes(reports[0])]
     lines += [rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(keys)}}}", r"\hline"]
     lines += [" & ".join(names + headings) + r" \\", r"\hline"]
@@ -74,10 +81,16 @@ def as_latex(reports: Sequence[Report], per_video: bool = False) -> str:
         is_rival = len(reports) > 1 and any(scores is report.scores for report in reports)
         cells = [label.translate(_LATEX_ESCAPES) for label in labels]
         for key in keys:
-            cell = f"{scores[key]:.3f}"
-            cells.append(rf"\textbf{{{cell}}}" if is_rival and cell == f"{best[key]:.3f}" else cell)
+            cell = _rounded(key, scores)
+            cells.append(
+                rf"\textbf{{{cell}}}" if is_rival and cell == _rounded(key, best) else cell
+            )
         lines.append(" & ".join(cells) + r" \\")
     return "\n".join([*lines, r"\hline", r"\end{tabular}"])
+
+
+def _rounded(key: str, scores: dict[str, float]) -> str:
+    return f"{scores[key]:.{4 if key == 'flicker' else 3}f}"
 
 
 def _shown(reports: Sequence[Report]) -> list[str]:

@@ -7,7 +7,7 @@ from vsod.flow.cache import FlowCache
 from vsod.flow.colors import colors_to_flow, flow_to_colors
 from vsod.flow.estimator import FlowEstimator, FlowSettings
 from vsod.flow.files import read_flow, write_flow
-from vsod.flow.vectors import flip_flow, resize_flow
+from vsod.flow.vectors import flip_flow, pack_flow, resize_flow
 
 __all__ = [
     "FlowCache",
@@ -16,6 +16,7 @@ __all__ = [
     "colors_to_flow",
     "flip_flow",
     "flow_to_colors",
+    "pack_flow",
     "read_flow",
     "resize_flow",
     "write_flow",

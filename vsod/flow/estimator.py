@@ -14,7 +14,7 @@ from vsod.flow.cache import FlowCache
 from vsod.flow.methods import Dis, Raft
 from vsod.media.geometry import Field, resize_pixels
 from vsod.media.pictures import Pixels, read_picture
-from vsod.options import FlowMethod, check_choice
+from vsod.options import FlowEncoding, FlowMethod, check_choice
 
 MAX_SIZE = 2048
 
@@ -26,12 +26,15 @@ class FlowSettings:
     Attributes:
         method: ``"raft"`` is GTNet's choice. ``"dis"`` needs no weights and is fast on a CPU.
         size: Frames are resized to this side first, so flow is ``[size, size, 2]``.
+        encoding: How the network sees it: as Middlebury colours, or as packed vectors.
     """
 
     method: FlowMethod = "dis"
     size: int = 352
+    encoding: FlowEncoding = "colors"
 
     def __post_init__(self) -> None:
+        check_choice("flow encoding", self.encoding, FlowEncoding)
         smallest = 128 if check_choice("flow method", self.method, FlowMethod) == "raft" else 32
         if self.size % 8 or not smallest <= self.size <= MAX_SIZE:
             raise ValueError(

@@ -1,8 +1,10 @@
-"""Cropping and mirroring flow, whose vectors must change along with their places."""
+"""Cropping, mirroring and packing flow, whose vectors must change along with their places."""
 
 import numpy as np
 
 from vsod.media.geometry import WHOLE, Box, Field, Size, resize_field
+
+_FAINTEST_MOTION = 1 / 200
 
 
 def resize_flow(flow: Field, size: Size, box: Box = WHOLE) -> Field:
@@ -20,3 +22,20 @@ def flip_flow(flow: Field, axes: tuple[int, ...]) -> Field:
     """Mirror the flow top to bottom (axis 0), left to right (axis 1) or both."""
     signs = [-1 if axis in axes else 1 for axis in (1, 0)]
     return np.flip(flow, axes) * np.array(signs, np.float32)
+
+
+def pack_flow(flow: Field) -> Field:
+    """Turn flow into three channels in [0, 1]: right, down and length, without the camera's share.
+
+    The median vector stands for the camera. What is left is divided by its largest length or, so
+    that the noise of a still scene stays faint, by a 200th of the frame's side.
+
+    Example:
+        >>> pack_flow(np.full((4, 4, 2), 7, np.float32))[0, 0].tolist()
+        [0.5, 0.5, 0.0]
+    """
+    # Every fourth row and column give the same median sooner.
+    moving = flow - np.median(flow[::4, ::4], axis=(0, 1))
+    lengths = np.sqrt(moving[..., 0] ** 2 + moving[..., 1] ** 2)
+    scale = np.float32(max(lengths.max(), _FAINTEST_MOTION * max(flow.shape[:2])))
+    return np.dstack([moving / (2 * scale) + 0.5, lengths / scale])

@@ -11,6 +11,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from vsod.errors import VsodError
 from vsod.models import SaliencyNetwork
 from vsod.models.backbone import Backbone
+from vsod.modules import LowRankLinear
 from vsod.modules.layers import ConvBN
 from vsod.options import Precision, check_choice
 
@@ -37,12 +38,15 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
 
 
 def deploy(network: SaliencyNetwork, device: torch.device, dtype: torch.dtype) -> SaliencyNetwork:
-    """Return a frozen, channels-last copy with BatchNorm folded into the convolutions."""
+    """Return a frozen, channels-last copy with BatchNorm and adapters folded into their layers."""
     network = copy.deepcopy(network).eval().requires_grad_(False)
     for part in list(network.modules()):
         # Only in these is a BatchNorm known to follow the convolution declared before it.
         if isinstance(part, Backbone | ConvBN):
             _fold_batch_norms(part)
+        for name, child in part.named_children():
+            if isinstance(child, LowRankLinear):
+                setattr(part, name, child.merged())
     return network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

@@ -17,7 +17,7 @@ from vsod.media.compositing import overlay
 from vsod.media.frames import Frame
 from vsod.media.jobs import Job, plan_jobs, run_jobs
 from vsod.media.pictures import Pixels
-from vsod.models import SaliencyNetwork
+from vsod.models import SaliencyNetwork, create_model
 from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision, Progress, check_choice
 from vsod.threads import cores_split_into_lanes, prefetch
 from vsod.zoo import DEFAULT_MODEL
@@ -34,6 +34,7 @@ def segment(
     invert_depth: bool = False,
     flow: str | PathLike[str] | None = None,
     raft_weights: str | PathLike[str] | None = None,
+    backbone_file: str | PathLike[str] | None = None,
     device: str | torch.device | None = None,
     precision: Precision = "auto",
     batch_size: int = DEFAULT_BATCH_SIZE,
@@ -53,6 +54,7 @@ def segment(
             folder with one such for each video.
         invert_depth: Swap near and far.
         flow: Likewise, ``.flo`` files or flow pictures to use instead of estimating flow.
+        backbone_file: See :func:`vsod.create_model`.
         progress: Called after each frame with the video's name, the frames done and their total,
             which is ``None`` if the file does not state it.
 
@@ -66,6 +68,8 @@ def segment(
     check_choice("mode", mode, Mode)
     given = {k: Path(p).expanduser() for k, p in {"depth": depth, "flow": flow}.items() if p}
     jobs = plan_jobs(source, output, overwrite, other_inputs=list(given.values()))
+    if not isinstance(model, SaliencyNetwork):
+        model = create_model(model, backbone_file=backbone_file)
     segmenter = Segmenter(model, device, precision, batch_size, window, raft_weights=raft_weights)
     kind = segmenter.network.guide
     if unread := given.keys() - {kind}:

@@ -33,14 +33,14 @@ def network_inputs(
     given = zip(frames, repeat(None) if guides is None else guides, strict=guides is not None)
     if estimator is None:
         for frame, depth in given:
-            yield [_shrink(frame, side), _picture(depth, "depth", side)]
+            yield [_shrink(frame, side), _picture(depth, network)]
         return
     prepared = ((_shrink(frame, side), estimator.shrink(frame), flow) for frame, flow in given)
     for pair in pair_up(prepared):
         pixels, _, flow = pair.frame
         if flow is None:
             flow = estimator.estimate(pair.map(lambda item: item[1]))
-        yield [pixels, _picture(flow, "flow", side)]
+        yield [pixels, _picture(flow, network)]
 
 
 def _shrink(frame: Pixels, side: int) -> Tensor:
@@ -53,11 +53,13 @@ def _shrink(frame: Pixels, side: int) -> Tensor:
     return F.interpolate(pixels, (side, side), mode="bilinear", antialias=True)
 
 
-def _picture(field: Field | None, kind: str, side: int) -> Tensor:
+def _picture(field: Field | None, network: SaliencyNetwork) -> Tensor:
     if field is None:
         raise VsodError("this network needs a depth map for every frame: give them as guides")
     field = np.asarray(field, np.float32)
-    channels, shape = ((2,), "[H, W, 2]") if kind == "flow" else ((), "[H, W]")
+    channels, shape = ((2,), "[H, W, 2]") if network.flow else ((), "[H, W]")
     if field.ndim < 2 or field.shape[2:] != channels or not np.isfinite(field).all():
-        raise ValueError(f"{kind} must be finite numbers, {shape}, and not {list(field.shape)}")
-    return guide_picture(field, side)[None]
+        raise ValueError(
+            f"{network.guide} must be finite numbers, {shape}, and not {list(field.shape)}"
+        )
+    return guide_picture(field, network.flow, network.input_size)[None]

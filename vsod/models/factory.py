@@ -8,23 +8,36 @@ from torch import Tensor
 from vsod.errors import VsodError
 from vsod.models.dcfnet import DCFNet
 from vsod.models.gtnet import GTNet
+from vsod.models.guided_vit import GuidedViT
 from vsod.models.network import SaliencyNetwork
+from vsod.models.published import with_published
 from vsod.models.released import RELEASES
 from vsod.models.weights_file import Description, read_weights
 from vsod.zoo import DEFAULT_MODEL, ZOO
 
 # A weights file picks from this table; it never names a class to import.
-ARCHITECTURES: dict[str, type[SaliencyNetwork]] = {"DCFNet": DCFNet, "GTNet": GTNet}
+ARCHITECTURES: dict[str, type[SaliencyNetwork]] = {
+    "DCFNet": DCFNet,
+    "GTNet": GTNet,
+    "GuidedViT": GuidedViT,
+}
+_LOADING_ARGUMENTS = ("pretrained_backbone", "backbone_file")
 
 
-def create_model(name_or_path: str | PathLike[str] = DEFAULT_MODEL) -> SaliencyNetwork:
+def create_model(
+    name_or_path: str | PathLike[str] = DEFAULT_MODEL,
+    *,
+    backbone_file: str | PathLike[str] | None = None,
+) -> SaliencyNetwork:
     """Return a trained network, in eval mode and float32, on the CPU.
 
-    Loading is strict, downloads nothing and never unpickles objects.
+    Loading is strict and never unpickles objects. The only download is the backbone of
+    ``accurate``, once.
 
     Args:
         name_or_path: A name from :func:`vsod.list_models`, a file from ``save_pretrained``, a
             checkpoint from ``vsod fit``, or a checkpoint that a paper's authors released.
+        backbone_file: A local copy of that backbone.
 
     Example:
         >>> create_model("fast").input_size
@@ -36,13 +49,15 @@ def create_model(name_or_path: str | PathLike[str] = DEFAULT_MODEL) -> SaliencyN
             f"{name_or_path} holds a {description.architecture}, which this vsod does not have: "
             f"it knows {', '.join(ARCHITECTURES)}"
         )
-    arguments = {**description.arguments, "pretrained_backbone": False}
+    # A file does not get to start a download, or to name another file.
+    arguments = {k: v for k, v in description.arguments.items() if k not in _LOADING_ARGUMENTS}
     try:
         network = ARCHITECTURES[description.architecture](
             input_size=description.input_size, **arguments
         )
     except (TypeError, ValueError) as error:
         raise VsodError(f"{name_or_path} describes no network that vsod builds: {error}") from error
+    state = with_published(network, state, description.backbone_fingerprint, backbone_file)
     _load(network, state, name_or_path, partial=False)
     network.provenance = dict(description.provenance)
     return network.eval()
@@ -54,6 +69,7 @@ def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> N
     Every stored tensor must fit. Parts that the file lacks keep their values.
     """
     description, state = _read(name_or_path, idle=True)
+    state = with_published(network, state, description.backbone_fingerprint, None)
     _load(network, state, name_or_path, partial=True)
     network.provenance = dict(description.provenance)
 

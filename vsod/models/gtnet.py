@@ -21,7 +21,7 @@ Decoder = Literal["partial", "plain"]
 DECODED_LEVELS = 3
 
 
-class GTNetOutputs(NamedTuple):
+class TaughtOutputs(NamedTuple):
     """The student's logits, which are the prediction, and the teacher's."""
 
     logits: Tensor
@@ -126,7 +126,7 @@ class GTNet(SaliencyNetwork):
         if self.streams != "both":
             return super().outputs(frames, guide)
         maps = self._predict(*self._as_clips(frames, guide))
-        return GTNetOutputs(*(self._enlarge(logits, frames) for logits in maps))
+        return TaughtOutputs(*(self._enlarge(logits, frames) for logits in maps))
 
     def _predict(self, clips: Tensor, guide: Tensor | None = None) -> list[Tensor]:
         """Return the coarse logits of each branch for every frame, the prediction first."""

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from vsod.errors import VsodError
 from vsod.flow import FlowSettings
-from vsod.models.guides import GuideKind
+from vsod.models.guides import NO_MOTION, GuideKind
 from vsod.models.overlap import overlap
+from vsod.models.published import published_fingerprint, without_published
 from vsod.models.weights_file import Description, save_weights
 
 # ``map``, or something that gives the same results in the same order.
@@ -76,7 +77,9 @@ class SaliencyNetwork(nn.Module):
             )
         inputs = [frames]
         if self.guide is not None:
-            guide = torch.ones_like(frames) if guide is None else guide  # White is no motion.
+            if guide is None:
+                still = NO_MOTION[self.flow.encoding if self.flow else "colors"]
+                guide = frames.new_tensor(still)[:, None, None].expand_as(frames)
             if guide.shape != frames.shape or not guide.is_floating_point():
                 raise ValueError(
                     f"the guide must be float in [0, 1] and {list(frames.shape)} like the frames, "
@@ -128,7 +131,8 @@ class SaliencyNetwork(nn.Module):
 
     def describe(self) -> Description:
         """Return the plain data from which this network can be built again."""
-        return Description(type(self).__name__, self.arguments, self.input_size, self.provenance)
+        name, fingerprint = type(self).__name__, published_fingerprint(self)
+        return Description(name, self.arguments, self.input_size, self.provenance, fingerprint)
 
     def save_pretrained(self, path: str | PathLike[str], half: bool = False) -> None:
         """Write one safetensors file for :func:`vsod.create_model`.
@@ -137,7 +141,7 @@ class SaliencyNetwork(nn.Module):
             path: The file to write.
             half: Store kernels and matrices in float16, which halves the file.
         """
-        state = self.state_dict()
+        state = without_published(self)
         if half:
             # Vectors stay as they are: they weigh little, and a variance can underflow float16.
             state = {k: v.to(torch.float16) if v.ndim > 1 else v for k, v in state.items()}

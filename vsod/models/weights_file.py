@@ -30,6 +30,8 @@ class Description:
     arguments: dict[str, Any]
     input_size: int
     provenance: dict[str, Any] = field(default_factory=dict)
+    # Of a frozen backbone that timm publishes, and that a file may therefore leave out.
+    backbone_fingerprint: str | None = None
 
     def require_same_network(self, stored: "Description", source: object) -> None:
         """Refuse weights that were trained in another network, even if their tensors fit."""

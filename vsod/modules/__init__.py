@@ -3,6 +3,7 @@
 from vsod.modules.aspp import ASPP
 from vsod.modules.cross_scale import CrossScaleFusion
 from vsod.modules.dcfm import DCFM, DynamicFilterUnit, dynamic_conv2d
+from vsod.modules.low_rank import LowRankLinear
 from vsod.modules.modulator import ChannelAttention, SpatialAttention, Teaching, TemporalModulator
 from vsod.modules.partial_decoder import PartialDecoder
 from vsod.modules.rfb import RFB
@@ -16,6 +17,7 @@ __all__ = [
     "CrossScaleFusion",
     "DynamicFilterUnit",
     "GateWeightedFusion",
+    "LowRankLinear",
     "PartialDecoder",
     "SpatialAttention",
     "Teaching",

@@ -10,6 +10,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from vsod.cpu_kernels import DepthwiseInFloat32
 from vsod.data import Clip, SaliencyDataModule, Video
 from vsod.flow import FlowCache
 from vsod.inference import Segmenter
@@ -19,7 +20,6 @@ from vsod.metrics import SaliencyMetrics
 from vsod.models import SaliencyNetwork
 from vsod.models.factory import start_from
 from vsod.models.weights_file import DESCRIPTION_KEY, IDLE_KEY, Description
-from vsod.tasks.cpu_kernels import DepthwiseInFloat32
 from vsod.tasks.curriculum import Curriculum, Phase
 from vsod.tasks.optimization import Optimization
 from vsod.tasks.processes import is_padding, refuse_sync_batchnorm, share_statistics

@@ -1,0 +1,104 @@
+"""Scenes that the benchmarks lack, made from their pictures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from vsod.data.invented_flow import invent_flow
+from vsod.media.geometry import Field
+from vsod.media.masks import Mask
+from vsod.media.pictures import Pixels
+
+_TRIES = 30
+_SMALLEST_CANVAS = 320
+
+
+class Picture(NamedTuple):
+    """A frame as it was read, with its mask and, if the network needs it, its flow or depth."""
+
+    pixels: Pixels
+    mask: Mask
+    guide: Field | None = None
+
+
+@dataclass
+class Scenes:
+    """How often a training sample becomes a scene of another kind. All are off by default.
+
+    Args:
+        empty: A crop without the object, whose mask is empty.
+        small: A still's object, shrunk and pasted on another picture's background.
+        distractor: A still with another picture's object behind its own. Only the flow tells
+            them apart, so this is for networks that read flow.
+    """
+
+    empty: float = 0.0
+    small: float = 0.0
+    distractor: float = 0.0
+
+    def __post_init__(self) -> None:
+        if min(vars(self).values()) < 0 or sum(vars(self).values()) > 1:
+            raise ValueError(f"the shares of scenes must be from 0 up and 1 at most in all: {self}")
+
+    def apply(
+        self,
+        pictures: list[Picture],
+        draw_other: Callable[[], Picture],
+        reads_flow: bool,
+        random: np.random.Generator,
+    ) -> list[Picture]:
+        """Return a clip's pictures, or one still, perhaps changed into such a scene."""
+        shares = np.cumsum([self.empty, self.small, self.distractor])
+        kind = int(np.searchsorted(shares, random.random(), side="right")) if shares.any() else None
+        [first, *others] = pictures
+        if kind == 0:
+            return _background(pictures, random) or pictures
+        if others or first.guide is not None or not first.mask.any():
+            return pictures  # Pasting would not fit real motion or depth.
+        if kind == 1 and (backgrounds := _background([draw_other()], random)):
+            return [Picture(*_paste(first, _enlarged(backgrounds[0].pixels), (0.1, 0.4), random))]
+        if kind == 2 and reads_flow and (other := draw_other()).mask.any():
+            crowded, _ = _paste(other, first.pixels, (0.3, 0.8), random)
+            pixels = np.where(first.mask[..., None], first.pixels, crowded)
+            return [Picture(pixels, first.mask, invent_flow(first.mask, random, moves=1))]
+        return pictures
+
+
+def _background(pictures: list[Picture], random: np.random.Generator) -> list[Picture]:
+    """Crop the pictures to a large box that no object enters, if there is one."""
+    objects = np.logical_or.reduce([picture.mask for picture in pictures])
+    for side in np.linspace(0.8, 0.3, _TRIES):
+        sides = (side * random.uniform(0.8, 1.2, 2)).clip(max=1)
+        box = np.concatenate([corner := random.random(2) * (1 - sides), corner + sides])
+        if not _crop(objects, box).any():
+            return [Picture(*(None if a is None else _crop(a, box) for a in p)) for p in pictures]  # type: ignore[arg-type]
+    return []
+
+
+def _crop(array: np.ndarray, box: np.ndarray) -> np.ndarray:
+    top, left, bottom, right = (box * np.tile(array.shape[:2], 2)).astype(int)
+    return array[top : bottom + 1, left : right + 1]
+
+
+def _enlarged(pixels: Pixels) -> Pixels:
+    scale = max(_SMALLEST_CANVAS / min(pixels.shape[:2]), 1)
+    size = round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)
+    return np.asarray(Image.fromarray(pixels).resize(size))
+
+
+def _paste(
+    source: Picture, canvas: Pixels, shares: tuple[float, float], random: np.random.Generator
+) -> tuple[Pixels, Mask]:
+    """Put an object anywhere on a canvas, at a share of its side, and return where it is."""
+    cutout = Image.fromarray(np.dstack([source.pixels, source.mask * np.uint8(255)]))
+    cutout = cutout.crop(cutout.getbbox())
+    scale = random.uniform(*shares) * min(canvas.shape[:2]) / max(cutout.size)
+    cutout = cutout.resize((max(int(cutout.width * scale), 1), max(int(cutout.height * scale), 1)))
+    layer = Image.new("RGBA", (canvas.shape[1], canvas.shape[0]))
+    left, top = random.integers(np.subtract(layer.size, cutout.size), endpoint=True).tolist()
+    layer.paste(cutout, (left, top))
+    scene = Image.alpha_composite(Image.fromarray(canvas).convert("RGBA"), layer)
+    return np.asarray(scene.convert("RGB")), np.asarray(layer.getchannel("A")) > 128
