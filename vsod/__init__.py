@@ -8,15 +8,27 @@ from vsod.zoo import list_models
 
 if TYPE_CHECKING:
     from vsod.inference import Segmenter
+    from vsod.inference.export import export_onnx
     from vsod.inference.files import segment
+    from vsod.media.preview import Preview
     from vsod.models import create_model
 
 __version__ = "0.1.0"
-__all__ = ["Segmenter", "VsodError", "create_model", "list_models", "segment"]
+__all__ = [
+    "Preview",
+    "Segmenter",
+    "VsodError",
+    "create_model",
+    "export_onnx",
+    "list_models",
+    "segment",
+]
 
-# These need torch, which takes seconds to import, so they load on first use.
+# These need torch or PyAV, which are slow to import, so they load on first use.
 _LAZY = {
     "Segmenter": "vsod.inference",
+    "Preview": "vsod.media.preview",
+    "export_onnx": "vsod.inference.export",
     "segment": "vsod.inference.files",
     "create_model": "vsod.models",
 }

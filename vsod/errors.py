@@ -1,4 +1,4 @@
-"""The error that stands for a user's mistake."""
+"""The errors that stand for a problem with a user's files or settings."""
 
 
 class VsodError(Exception):
@@ -7,3 +7,7 @@ class VsodError(Exception):
     The message is one line that names the cause and the remedy. The command line prints it
     without a traceback.
     """
+
+
+class WriteError(VsodError):
+    """An output could not be written, as when the disk is full."""

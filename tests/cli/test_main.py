@@ -102,3 +102,31 @@ def test_being_killed_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr("vsod.media.jobs.write_png", lambda *_: signal.raise_signal(signal.SIGTERM))
     assert main(["segment", "clip.mp4", "-o", "out"]) == 130
     assert tree(tmp_path) == ["clip.mp4"]
+
+
+def test_ctrl_c_says_how_far_it_got(tmp_path, monkeypatch, capfd):
+    def write(path, _):
+        if path.stem == "00003":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("vsod.media.jobs.write_png", write)
+    assert main(["segment", str(save_video("clip.mp4", noise_frames(9))), "-o", "masks"]) == 130
+    assert capfd.readouterr().err.startswith("vsod: interrupted after 3 frames of clip")
+    assert tree(tmp_path) == ["clip.mp4"]
+
+
+@pytest.mark.parametrize("output", ["frames", "out.mp4", "out.webm"])
+def test_a_full_disk_ends_with_one_line_and_no_output(tmp_path, capfd, output):
+    resource = pytest.importorskip("resource")
+    save_video("clip.mp4", noise_frames(20, 128, 128))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))  # Writes fail as on a full disk.
+    try:
+        status = main(["segment", "clip.mp4", "-o", output, "--mode=overlay"])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    [line] = capfd.readouterr().err.splitlines()
+    assert status == 1
+    assert f"cannot write {output}" in line
+    assert "stopped after" in line
+    assert tree(tmp_path) == ["clip.mp4"]

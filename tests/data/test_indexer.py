@@ -39,6 +39,7 @@ STILL_TREES = {
     "DAVSOD's": ("img/part_000/{n}.jpg", "gt/part_000/{n}.png"),
     "FSNet's": ("Imgs/{n}.jpg", "GTs/{n}.png"),
     "D3Net's": ("NJU2K_TEST/RGB/{n}.jpg", "NJU2K_TEST/GT/{n}.png"),
+    "in a wrapper": ("ECSSD/images/{n}.jpg", "ECSSD/masks/{n}.png"),
     "RGB-D": ("Image/{n}.jpg", "Mask/{n}.png"),
 }
 
@@ -172,6 +173,60 @@ def test_a_copy_without_lists_gets_the_official_splits(tmp_path, folder, held_ou
     else:
         with pytest.raises(VsodError, match="no split 'train'"):
             names(root, "train")
+
+
+@pytest.mark.parametrize(
+    ("frame", "mask", "train", "val"),
+    [
+        ("images/{s}/{v}{n}.jpg", "masks/{s}/{v}{n}.png", "train", "val"),
+        ("frames/{s}/{v}/{n}.jpg", "masks/{s}/{v}/{n}.png", "train2017", "val2017"),
+        ("{s}/images/{v}{n}.jpg", "{s}/masks/{v}{n}.png", "TrainDataset", "TestDataset"),
+        ("{s}/{v}/rgb/{n}.jpg", "{s}/{v}/mask/{n}.png", "train_data", "eval"),
+    ],
+)
+def test_split_folders_are_never_taken_for_videos(tmp_path, frame, mask, train, val):
+    for split, video in {train: "a", val: "b"}.items():
+        build(
+            tmp_path,
+            *(path.replace("{s}", split) for path in (frame, mask)),
+            videos=[video, video * 2],
+        )
+    for other in ("docs", "scripts", "annotations"):
+        (tmp_path / other).mkdir()
+    firsts = [{name[0] for name in names(tmp_path, split)} for split in ("train", "val", "all")]
+    assert firsts == [{"a"}, {"b"}, {"a", "b"}]
+
+
+@pytest.mark.parametrize("path", ["splits/train.txt", "ImageSets/Main/train.txt", "train_list.txt"])
+def test_lists_in_other_places(tmp_path, path):
+    build(tmp_path, "frames/{v}/{n}.png", "masks/{v}/{n}.png")
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / path).write_text("horse")
+    assert names(tmp_path, "train") == ["horse"]
+
+
+def test_a_copy_that_lacks_a_val_video_does_not_train_on_the_others(tmp_path):
+    videos = ["bear", *benchmarks._DAVIS_2016_VAL.split()[1:]]
+    build(tmp_path, *VIDEO_TREES["DAVIS"], videos=videos, numbers=[8])
+    assert names(tmp_path, "train") == ["bear"]
+    assert "only 19 of its 20 videos" in str(index_dataset(tmp_path, "val"))
+
+
+def test_endings_and_other_numbers_in_names_do_not_mislead(tmp_path):
+    build(tmp_path / "clip", "frames/{n}.png", "masks/{n}_obj8.png", labelled=[10])
+    assert list(index_dataset(tmp_path / "clip").videos[0].masks) == [2]
+    build(tmp_path / "stills", "images/{v}.jpg", "masks/{v}.png", videos=["face", "face_mask"])
+    stills = index_dataset(tmp_path / "stills").videos
+    assert [still.masks[0][0].stem for still in stills] == ["face", "face_mask"]
+
+
+def test_what_is_passed_over_or_no_video_is_named(tmp_path):
+    build(tmp_path, "{v}/images/{n}.png", "{v}/masks/{n}.png")
+    build(tmp_path, "odd/photos/{n}.png")
+    assert str(index_dataset(tmp_path)).endswith("passed over: odd")
+    save_picture(tmp_path / "horse/images/11.png", np.zeros((5, 5), np.uint8))
+    with pytest.raises(VsodError, match="differ in size"):
+        index_dataset(tmp_path)
 
 
 def test_numbered_videos_of_ones_own_are_not_vos(tmp_path):

@@ -64,6 +64,9 @@ def as_palette(image):
         ("{v}/{n:05}.png", lambda image: image.point(lambda level: level // 255)),
         ("{v}/{n:05}.png", lambda image: Image.fromarray(np.asarray(image) * np.uint16(257))),
         ("{v}/{n:05}.png", as_palette),
+        ("{v}/{n:05}.png", lambda image: image.point(lambda level: level // 127)),
+        ("{v}/{n:05}.tiff", lambda image: Image.fromarray(np.asarray(image) / np.float32(255))),
+        ("{v}/{n:05}.png", lambda image: Image.merge("LA", [image.point(lambda _: 255), image])),
     ],
 )
 def test_other_names_and_forms_score_the_same(maps, davis, tmp_path, name, convert):

@@ -53,7 +53,7 @@ def test_files_keep_the_flow(tmp_path):
     for name in ("flow.FLO", "flow.png"):
         write_flow(tmp_path / name, FLOW)
     assert np.array_equal(read_flow(tmp_path / "flow.FLO"), FLOW)
-    assert np.abs(read_flow(tmp_path / "flow.png") - UNIT_FLOW).max() < 0.02
+    assert np.abs(read_flow(tmp_path / "flow.png") - UNIT_FLOW).max() < 0.02  # A 30th of 30 pixels.
 
 
 @pytest.mark.parametrize("kept", [0, 7, 12, 100])

@@ -21,7 +21,7 @@ def clip(tmp_path):
 def test_a_video_becomes_numbered_masks(network, clip, tmp_path):
     calls, threads = [], torch.get_num_threads()
     options = {"precision": "float32", "progress": lambda *call: calls.append(call)}
-    assert segment(clip, "new/masks", network, **options) == 11
+    assert segment(clip, "new/masks", network, **options).frames == 11
     written = load_folder(tmp_path / "new/masks")
     expected = list(Segmenter(network, precision="float32").stream(load_video(clip)[0]))
     assert list(written) == [f"{index:05}.png" for index in range(11)]

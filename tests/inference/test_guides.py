@@ -79,6 +79,13 @@ def test_a_gap_in_the_flow_files_is_named(gtnet, clip, tmp_path):
         masks(clip, tmp_path / "masks", gtnet, flow=tmp_path / "flow")
 
 
+def test_flow_files_numbered_one_off_are_refused(gtnet, clip, tmp_path):
+    for number in range(1, 5):
+        save_picture(tmp_path / f"flow/{number}.png", np.full((40, 56, 3), 255, np.uint8))
+    with pytest.raises(VsodError, match="numbered otherwise"):
+        masks(clip, tmp_path / "masks", gtnet, flow=tmp_path / "flow")
+
+
 def test_depth_means_the_same_in_any_unit(rgbd, clip, tmp_path):
     def run(name, depth, **options):
         path = save_picture(tmp_path / "depth" / name, depth)

@@ -8,7 +8,8 @@ from vsod.media.compositing import TINT, overlay
 from vsod.media.masks import read_mask
 from vsod.media.pictures import list_pictures, read_picture
 
-MASK = noise_frames(1)[0, ..., 0] > 128
+MASK = np.kron(noise_frames(1, 5, 7)[0, ..., 0] > 128, np.ones((8, 8), bool))
+LEFT = np.arange(56) < 24
 WHITE = Image.fromarray(MASK * np.uint8(255))
 
 
@@ -42,6 +43,11 @@ MASK_FILES = {
     "red on black": Image.fromarray(MASK[..., None] * np.array([255, 0, 0], np.uint8)),
     "white on a clear layer": Image.merge("LA", [Image.new("L", WHITE.size, 255), WHITE]),
     "black on a clear layer": Image.merge("LA", [Image.new("L", WHITE.size, 0), WHITE]),
+    "red on white": Image.fromarray(np.where(MASK[..., None], [255, 0, 0], 255).astype(np.uint8)),
+    "labels with void": Image.fromarray(np.where(MASK, 1, LEFT * 255).astype(np.uint8)),
+    "a grey for each object": Image.fromarray((MASK * np.where(LEFT, 100, 200)).astype(np.uint8)),
+    "16 bits, dark": Image.fromarray(MASK * np.uint16(1000)),
+    "half-clear red": Image.fromarray(MASK[..., None] * np.array([255, 0, 0, 128], np.uint8)),
     "a cut-out": Image.fromarray(np.dstack([noise_frames(1, seed=1)[0], WHITE])),
 }
 
@@ -50,6 +56,12 @@ MASK_FILES = {
 def test_every_way_to_store_a_mask_means_the_same(image, tmp_path):
     image.save(tmp_path / "mask.png")
     assert np.array_equal(read_mask(tmp_path / "mask.png"), MASK)
+
+
+def test_a_mask_in_false_colours_is_not_guessed_at(tmp_path):
+    viridis = np.where(MASK[..., None], [253, 231, 36], [68, 1, 84]).astype(np.uint8)
+    with pytest.raises(VsodError, match="save it in grey"):
+        read_mask(save_picture(tmp_path / "mask.png", viridis))
 
 
 def test_exif_orientation_is_applied(tmp_path):

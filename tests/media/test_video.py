@@ -7,11 +7,11 @@ from PIL import Image
 
 from tests.helpers import load_video, noise_frames, save_video
 from vsod import VsodError
-from vsod.media import video_reader
+from vsod.media import pictures, video_reader
 from vsod.media.video_reader import VideoFile
 from vsod.media.video_writer import video_writer
 
-each_container = pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv"])
+each_container = pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm"])
 
 
 def copy(source, output, change=lambda pixels: pixels):
@@ -31,6 +31,17 @@ def test_a_copy_keeps_sizes_colours_and_uneven_times(tmp_path, suffix, size):
     copied, times = load_video(copy(source, tmp_path / f"out{suffix}"))
     assert np.abs(copied.astype(int) - frames).max() <= 4
     assert times == pytest.approx([0, 0.033, 0.29, 0.301], abs=1e-3)
+
+
+def test_untagged_hd_keeps_its_colours_whatever_a_player_assumes(tmp_path):
+    source = save_video(tmp_path / "in.mp4", np.full((1, 720, 1280, 3), (0, 200, 0), np.uint8))
+    frames = []
+    for path in (source, copy(source, tmp_path / "out.mp4")):
+        with av.open(str(path)) as container:
+            frames += container.decode(video=0)
+    assert frames[0].colorspace == frames[1].colorspace
+    before, after = (frame.to_ndarray(format="yuv444p").astype(int) for frame in frames)
+    assert np.abs(before - after).max() <= 2
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
@@ -68,11 +79,15 @@ def test_streams_with_poor_timestamps_keep_every_frame(tmp_path, suffix, step):
     assert np.diff(times) == pytest.approx([step] * 8, abs=1e-3)
 
 
-@each_container
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".ts", ".gif"])
 def test_a_truncated_video_says_how_far_it_got(tmp_path, suffix):
-    options = None if suffix == ".mkv" else {"movflags": "faststart"}
-    path = save_video(tmp_path / f"cut{suffix}", noise_frames(30), options=options)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path, options = tmp_path / f"cut{suffix}", {"movflags": "faststart"}
+    if suffix == ".gif":
+        first, *others = map(Image.fromarray, noise_frames(30))
+        first.save(path, save_all=True, append_images=others)
+    else:
+        save_video(path, noise_frames(30), options=options if suffix in (".mp4", ".mov") else None)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 + 1])
     with pytest.raises(VsodError, match=r"cut short after 1?\d frames"):
         list(VideoFile(path).frames())
 
@@ -91,9 +106,23 @@ def test_a_name_is_never_a_protocol(tmp_path, monkeypatch):
 
 
 def test_oversized_frames_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(video_reader, "MAX_PIXELS", 1000)
+    for module in (pictures, video_reader):
+        monkeypatch.setattr(module, "MAX_PIXELS", 1000)
     with pytest.raises(VsodError, match="is 56x40, over the limit"):
         next(VideoFile(save_video(tmp_path / "big.mp4", noise_frames(1))).frames())
+    Image.new("L", (56, 40)).save(tmp_path / "big.png")
+    with pytest.raises(VsodError, match="is 56x40, over the limit"):
+        pictures.read_picture(tmp_path / "big.png")
+
+
+def test_frames_that_grow_past_the_limit_are_not_decoded(tmp_path, monkeypatch):
+    parts = [save_video(tmp_path / f"{n}.ts", noise_frames(3, n, n)) for n in (16, 160)]
+    (tmp_path / "both.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    monkeypatch.setattr(video_reader, "MAX_PIXELS", 10_000)
+    sizes = set()
+    with pytest.raises(VsodError, match=r"after \d frames"):
+        sizes.update(frame.pixels.shape for frame in VideoFile(tmp_path / "both.ts").frames())
+    assert sizes <= {(16, 16, 3)}
 
 
 @pytest.mark.parametrize("mirror", [False, True])

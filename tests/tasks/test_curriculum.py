@@ -6,21 +6,21 @@ from pathlib import Path
 import pytest
 import torch
 from pytorch_lightning import Trainer
-from pytorch_lightning.callbacks import LambdaCallback, ModelCheckpoint
+from pytorch_lightning.callbacks import EarlyStopping, LambdaCallback, ModelCheckpoint
 from torch.testing import assert_close
 
 from tests.helpers import TINY, moved_parts, quiet_trainer, snapshot, tiny_gtnet, tiny_network
 from tests.tasks.three_phases import three_phases
 from vsod import VsodError, create_model
-from vsod.data import SaliencyDataModule, Sampling
+from vsod.data import Augmentation, SaliencyDataModule
 from vsod.models import DCFNet, GTNet
 from vsod.tasks import Optimization, Phase, SaliencyTask
 
 
 def two_phases(datasets, workers):
     phases = [
-        Phase("stills", 2, {"temporal_stages": 0}, Sampling(batch_size=3)),
-        Phase("clips", 2, optimization=Optimization(frozen=["backbone"], warmup_steps=0)),
+        Phase("stills", 2, {"temporal_stages": 0}, {"batch_size": 3}),
+        Phase("clips", 2, optimization={"frozen": ["backbone"]}),
     ]
     data = SaliencyDataModule(datasets / "DUTS-TR", clips_per_epoch=5, num_workers=workers)
     return SaliencyTask(tiny_network(temporal_stages=1), phases=phases), data
@@ -105,7 +105,7 @@ def test_two_processes_agree_resume_and_score_like_one(datasets, tmp_path):
 @pytest.mark.parametrize(
     ("optimization", "expected"),
     [
-        (Optimization(1, warmup_steps=2), [0.5, 0.8536, 0.5, 0.1464]),
+        (Optimization(1), [1, 0.8536, 0.5, 0.1464]),
         (Optimization(1, warmup_steps=0, decay_epochs=1), [1, 1, 0.1, 0.1]),
     ],
 )
@@ -134,12 +134,13 @@ def test_parts_go_by_their_innermost_longest_name():
 @pytest.mark.parametrize(
     ("phase", "message"),
     [
-        (Phase(optimization=Optimization(frozen=["encoder"])), "its parts are motion, appearance"),
+        (Phase(optimization={"frozen": ["encoder"]}), "its parts are motion, appearance"),
         (
-            Phase("idle", 1, {"streams": "motion"}, optimization=Optimization(frozen=["motion"])),
+            Phase("idle", 1, {"streams": "motion"}, optimization={"frozen": ["motion"]}),
             "nothing to train",
         ),
-        (Phase(data=Sampling(mix={"davsod": 1})), "the mix names 'davsod'"),
+        (Phase(data={"mix": {"davsod": 1}}), "the mix names 'davsod'"),
+        (Phase(data={"batchsize": 1}), "no setting 'batchsize'"),
         (Phase(output_weights={"side": 1}), "no output 'side'"),
     ],
 )
@@ -148,6 +149,41 @@ def test_a_fault_in_a_late_phase_shows_before_any_training(datasets, phase, mess
     with pytest.raises(VsodError, match=message):
         trainer.fit(SaliencyTask(tiny_gtnet(), phases=[Phase(epochs=1), phase]), data)
     assert trainer.global_step == 0
+
+
+def test_the_warm_up_takes_a_tenth_of_a_short_phase_at_most():
+    assert Optimization().rate_factor(24, 10**6, 0) == pytest.approx(0.5)
+    assert Optimization().rate_factor(1, 20, 0) > 0.97
+
+
+def test_a_phase_changes_only_the_settings_that_it_names(datasets):
+    augmentation = {"scenes": {"small": 0.5}}
+    phase = Phase(optimization={"learning_rate": 7}, data={"augmentation": augmentation})
+    task = SaliencyTask(
+        tiny_gtnet(), optimization=Optimization(frozen=["backbone"]), phases=[phase]
+    )
+    [stage] = task.curriculum.stages
+    assert stage.optimization == Optimization(7, frozen=["backbone"])
+    data = SaliencyDataModule(datasets / "DUTS-TR", augmentation=Augmentation(horizontal_flip=0))
+    merged = data.training_loader(stage.network, phase.data).dataset.augmentation
+    assert (merged.horizontal_flip, merged.scenes.small) == (0, 0.5)
+
+
+def test_early_stopping_waits_for_the_last_phase(datasets):
+    trainer = quiet_trainer(callbacks=[EarlyStopping("val/videos", patience=1)])
+    trainer.fit(*three_phases(datasets))
+    assert trainer.current_epoch == 6
+
+
+def test_validating_on_training_videos_takes_insisting(datasets):
+    root = datasets / "DUTS-TR"
+    with pytest.raises(VsodError, match="which training sees too"):
+        quiet_trainer(max_steps=1).fit(SaliencyTask(tiny_gtnet()), SaliencyDataModule(root, root))
+    trainer = quiet_trainer(max_epochs=1, overfit_batches=1)
+    trainer.fit(
+        SaliencyTask(tiny_gtnet()), SaliencyDataModule([root], root, splits={"val": "train"})
+    )
+    assert "val/s_measure" in trainer.callback_metrics
 
 
 def test_only_the_last_phase_may_be_endless():

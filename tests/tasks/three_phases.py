@@ -10,15 +10,15 @@ import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 
 from tests.helpers import quiet_trainer, tiny_gtnet
-from vsod.data import SaliencyDataModule, Sampling
-from vsod.tasks import Optimization, Phase, SaliencyTask
+from vsod.data import SaliencyDataModule
+from vsod.tasks import Phase, SaliencyTask
 
 
 def three_phases(datasets, workers=0):
     phases = [
-        Phase("motion", 2, {"streams": "motion"}, Sampling({"davis": 1})),
-        Phase("appearance", 2, {"streams": "appearance"}, Sampling({"duts": 1}, batch_size=4)),
-        Phase("both", 2, optimization=Optimization(frozen=["motion.backbone"])),
+        Phase("motion", 2, {"streams": "motion"}, {"mix": {"davis": 1}}),
+        Phase("appearance", 2, {"streams": "appearance"}, {"mix": {"duts": 1}, "batch_size": 4}),
+        Phase("both", 2, optimization={"frozen": ["motion.backbone"]}),
     ]
     roots = {"davis": datasets / "DAVIS", "duts": datasets / "DUTS-TR"}
     data = SaliencyDataModule(

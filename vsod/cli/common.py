@@ -1,4 +1,4 @@
-"""What the subcommands share: argument types and the progress bar."""
+"""What the subcommands share: some arguments, and the progress bar."""
 
 import argparse
 import signal
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from vsod.options import Progress
+from vsod.zoo import DEFAULT_MODEL, list_models
 
 
 def positive(text: str) -> int:
@@ -14,6 +15,22 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments that choose trained weights."""
+    add = parser.add_argument
+    add(
+        "--model",
+        default=DEFAULT_MODEL,
+        metavar="NAME_OR_PATH",
+        help=f"{', '.join(list_models())}, or a weights file (default: %(default)s)",
+    )
+    add(
+        "--backbone-file",
+        metavar="FILE",
+        help="a local copy of the backbone that accurate downloads",
+    )
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import argparse
 
+from vsod.errors import VsodError
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the subcommand's arguments."""
@@ -16,10 +18,14 @@ def _run(options: argparse.Namespace) -> None:
     from vsod.data.splits import NoSuchSplitError
 
     reports: dict[str, None] = {}
+    faults: list[VsodError] = []
     for split in [options.split] if options.split else ["train", "val", "test"]:
         try:
             reports[str(index_dataset(options.root, split, masks_only=True))] = None
-        except NoSuchSplitError:
-            if options.split or (split == "test" and not reports):
-                raise
-    print(*reports, sep="\n")
+        except VsodError as error:
+            faults.append(error)
+    for report in reports:
+        print(report)
+    for fault in faults:
+        if not (reports and isinstance(fault, NoSuchSplitError)):
+            raise fault

@@ -51,6 +51,8 @@ def _run(options: argparse.Namespace) -> None:
     from vsod.inference.deployment import choose_device
 
     to_files = options.output is not None
+    if not to_files and options.format != "flo":
+        raise VsodError("--format is for flow files: give a folder for them with -o")
     cache = FlowCache(options.cache) if options.cache or not to_files else None
     device = choose_device(options.device)
     estimator = FlowEstimator(_settings(options), cache, options.raft_weights, device)

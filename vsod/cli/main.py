@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import vsod
-from vsod.cli import dataset, flow, models, score, segment
+from vsod.cli import dataset, export, flow, models, score, segment
 from vsod.errors import VsodError
 
 TRAINING_COMMANDS = {
@@ -32,8 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (VsodError, OSError) as error:
         print("vsod: error:", *str(error).splitlines(), file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("vsod: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("vsod: interrupted", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         return 130
     return 0
 
@@ -47,9 +47,10 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="vsod", description=vsod.__doc__)
     parser.add_argument("--version", action="version", version=f"vsod {vsod.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    segment.configure(commands.add_parser("segment", help="turn a video into masks or an overlay"))
+    segment.configure(commands.add_parser("segment", help="turn a video into masks or a cut-out"))
     score.configure(commands.add_parser("score", help="score folders of maps against a dataset"))
     models.configure(commands.add_parser("models", help="list the trained models"))
+    export.configure(commands.add_parser("export", help="write a network as ONNX"))
     flow.configure(commands.add_parser("flow", help="estimate optical flow ahead of training"))
     dataset.configure(commands.add_parser("dataset", help="report what a dataset's folder holds"))
     for name, summary in TRAINING_COMMANDS.items():

@@ -4,15 +4,16 @@ import argparse
 from typing import get_args
 
 import vsod
-from vsod.cli.common import positive, progress_bar
-from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision
+from vsod.cli.common import add_model_arguments, positive, progress_bar
+from vsod.options import DEFAULT_BACKGROUND, DEFAULT_BATCH_SIZE, Format, Mode, Precision
 from vsod.wording import count
-from vsod.zoo import DEFAULT_MODEL
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the subcommand's arguments."""
-    parser.description = "Find the main object of a video, and write its masks or an overlay."
+    parser.description = (
+        "Find the main object of a video, and write masks, a cut-out or a new video."
+    )
     parser.set_defaults(run=_run)
     add = parser.add_argument
     add(
@@ -24,24 +25,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         required=True,
-        help=".mp4, .mov or .mkv; .png for one picture; or, with no suffix, a folder of PNGs",
+        help=".mp4, .mov, .mkv or .webm; .png for one picture; or, with no suffix, a folder",
     )
-    add(
-        "--model",
-        default=DEFAULT_MODEL,
-        metavar="NAME_OR_PATH",
-        help=f"{', '.join(vsod.list_models())}, or a weights file (default: %(default)s)",
-    )
-    add(
-        "--backbone-file",
-        metavar="FILE",
-        help="a local copy of the backbone that accurate downloads",
-    )
+    add_model_arguments(parser)
     add(
         "--mode",
         choices=get_args(Mode),
         default="mask",
-        help="grey masks, or the frames with the object tinted (default: %(default)s)",
+        help="grey masks, the object tinted, the rest transparent, or the rest replaced "
+        "(default: %(default)s)",
+    )
+    add(
+        "--threshold", type=float, metavar="P", help="make the mask black and white, such as at 0.5"
+    )
+    add(
+        "--background",
+        metavar="WHAT",
+        help=f"blur, a colour such as '#00ff00', or a picture (default: {DEFAULT_BACKGROUND})",
+    )
+    add(
+        "--format",
+        choices=get_args(Format),
+        default="png",
+        help="what an output folder gets: frames, or a video for each video (default: %(default)s)",
     )
     add(
         "--overwrite",
@@ -78,10 +84,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="segment separate windows of N frames; 4 reproduces the released DCFNet",
     )
+    add("--no-cuts", dest="detect_cuts", action="store_false", help="treat the video as one shot")
 
 
 def _run(options: argparse.Namespace) -> None:
     settings = {name: value for name, value in vars(options).items() if name != "run"}
     with progress_bar() as progress:
-        frames = vsod.segment(**settings, progress=progress)
+        frames = vsod.segment(**settings, progress=progress).frames
     print(f"Wrote {count(frames, 'frame')} to {options.output}")

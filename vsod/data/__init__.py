@@ -8,7 +8,7 @@ from vsod.lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from vsod.data.augmentation import Augmentation
-    from vsod.data.clips import Clip, ClipDataset, Sampling
+    from vsod.data.clips import Clip, ClipDataset
     from vsod.data.datamodule import SaliencyDataModule
     from vsod.data.guides import GuideOptions
     from vsod.data.scenes import Scenes
@@ -20,7 +20,6 @@ __all__ = [
     "DatasetIndex",
     "GuideOptions",
     "SaliencyDataModule",
-    "Sampling",
     "Scenes",
     "Video",
     "index_dataset",
@@ -33,7 +32,6 @@ _LAZY = {
     "ClipDataset": "vsod.data.clips",
     "GuideOptions": "vsod.data.guides",
     "SaliencyDataModule": "vsod.data.datamodule",
-    "Sampling": "vsod.data.clips",
     "Scenes": "vsod.data.scenes",
 }
 __getattr__, __dir__ = lazy_attributes(globals(), _LAZY)

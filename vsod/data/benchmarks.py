@@ -12,7 +12,7 @@ _BY_VIDEO = "<video>/Imgs/*.jpg beside <video>/ground-truth/*.png"
 
 @dataclass(frozen=True)
 class Selection:
-    """A benchmark's videos in one split: exactly ``count`` names that fit ``pattern``."""
+    """A benchmark's videos in one split: the ``count`` names that fit ``pattern``."""
 
     pattern: str
     count: int
@@ -53,7 +53,8 @@ class Benchmark:
     def splits(self, root: Path, videos: Collection[str]) -> dict[str, list[str]]:
         """Return the official splits of these videos, or none if they are another dataset's."""
         found = {name: selection.among(videos) for name, selection in self.held_out.items()}
-        splits = {name: v for name, v in found.items() if len(v) == self.held_out[name].count}
+        # A copy that lacks a few videos must not train on the rest.
+        splits = {name: v for name, v in found.items() if 2 * len(v) > self.held_out[name].count}
         if not splits or (self.needs_folder_name and not self.is_named_in(root)):
             return {}
         held_out = {video for names in found.values() for video in names}

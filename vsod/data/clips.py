@@ -1,7 +1,7 @@
 """Training clips, mixed from several datasets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,21 +47,17 @@ def stack_clips(clips: list[Clip]) -> Clip:
 class Sampling:
     """How batches are drawn. :class:`~vsod.data.SaliencyDataModule` describes the fields."""
 
-    mix: dict[str, int] | None = None
-    clip_length: int | None = None
-    size: int | None = None
-    batch_size: int | None = None
-    clips_per_epoch: int | None = None
-    augmentation: Augmentation | None = None
+    mix: dict[str, int] | None
+    clip_length: int | None
+    size: int | None
+    batch_size: int
+    clips_per_epoch: int | None
+    augmentation: Augmentation
 
     def __post_init__(self) -> None:
         require_positive(**{name: n for name, n in vars(self).items() if isinstance(n, int)})
-        if any(share < 0 for share in (self.mix or {}).values()):
-            raise ValueError(f"the shares in a mix must be at least 0, not {self.mix}")
-
-    def updated(self, changes: "Sampling") -> "Sampling":
-        """Return these settings, with those replaced that ``changes`` gives."""
-        return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
+        if not all(isinstance(share, int) and share >= 0 for share in (self.mix or {}).values()):
+            raise ValueError(f"a mix takes whole numbers, such as 7 and 3, not {self.mix}")
 
 
 class ClipDataset(Dataset[Clip]):
@@ -97,9 +93,8 @@ class ClipDataset(Dataset[Clip]):
         ]
         self.round = [source for source, (_, turns) in enumerate(sources) for _ in range(turns)]
 
-    @property
-    def distinct_clips(self) -> int:
-        """How many labelled frames the sources hold."""
+    def __len__(self) -> int:
+        """How many labelled frames the sources hold. Sample numbers may go on past that."""
         return sum(map(len, self.anchors))
 
     def __getitem__(self, number: int) -> Clip:

@@ -1,6 +1,6 @@
 """The Lightning DataModule for every dataset."""
 
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any
 
 from pytorch_lightning import LightningDataModule
@@ -14,11 +14,10 @@ from vsod.data.indexer import index_dataset
 from vsod.data.video import Video
 from vsod.errors import VsodError
 from vsod.models import SaliencyNetwork
+from vsod.options import changed
 from vsod.wording import some
 
 Root = str | PathLike[str]
-
-TEMPORAL_CLIP_LENGTH = 4
 
 
 class SaliencyDataModule(LightningDataModule):
@@ -30,12 +29,12 @@ class SaliencyDataModule(LightningDataModule):
     to ``augmentation``.
 
     Args:
-        train: A dataset, or several by name.
+        train: A dataset, a list of them, or several by name.
         val: The dataset to validate on, if any.
         test: The dataset to test and predict on. The default is ``val``.
         splits: Other splits for ``train``, ``val`` or ``test``, such as ``{"test": "Normal-25"}``.
         keep_ends: Also score each video's first and last labelled frame, unlike the papers.
-        mix: The training sets to draw from, each with its share. The default is all alike.
+        mix: The training sets to draw from, each with its number of turns. The default is one each.
         clip_length: Frames per clip. The default is 4, or 1 if the network sees no other frames.
         size: The side of the training clips. The default is the network's ``input_size``.
         batch_size: Clips per step and process.
@@ -48,7 +47,7 @@ class SaliencyDataModule(LightningDataModule):
 
     def __init__(
         self,
-        train: dict[str, Root] | Root | None = None,
+        train: dict[str, Root] | list[Root] | Root | None = None,
         val: Root | None = None,
         test: Root | None = None,
         *,
@@ -65,9 +64,15 @@ class SaliencyDataModule(LightningDataModule):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self.train_roots = train if isinstance(train, dict) else {"train": train} if train else {}
+        if unknown := (splits or {}).keys() - {"train", "val", "test"}:
+            raise ValueError(f"splits takes train, val and test, not {min(unknown)!r}")
+        if not isinstance(train, dict):
+            roots = train if isinstance(train, list) else [train]
+            train = {fspath(root): root for root in roots if root is not None}
+        self.train_roots = train
         self.val_root, self.test_root = val, test or val
         self.splits, self.keep_ends = splits or {}, keep_ends
+        augmentation = augmentation or Augmentation()
         self.sampling = Sampling(mix, clip_length, size, batch_size, clips_per_epoch, augmentation)
         self.guides = guides or GuideOptions()
         self.num_workers = num_workers
@@ -84,26 +89,33 @@ class SaliencyDataModule(LightningDataModule):
 
     def setup(self, stage: str) -> None:
         # A fault in the validation set should show now, and not after hours of training.
-        if self.trainer is not None and self.trainer.limit_val_batches and stage == "fit":
-            self.val_dataloader()
+        if stage == "fit" and self.val_root and self.trainer and self.trainer.limit_val_batches:
+            held_out = {video.frames[0].resolve() for video in self.val_dataloader().dataset}
+            for root in self.train_roots.values() if "val" not in self.splits else ():
+                if seen := [
+                    v.name for v in self.videos(root, "train") if v.frames[0].resolve() in held_out
+                ]:
+                    raise VsodError(
+                        f"val holds {some(seen)}, which training sees too: hold other videos out, "
+                        "or insist with splits={'val': 'train'}"
+                    )
 
     def training_loader(
-        self, network: SaliencyNetwork, changes: Sampling | None = None, epoch: int = 0
+        self, network: SaliencyNetwork, changes: dict[str, Any] | None = None, epoch: int = 0
     ) -> DataLoader[Clip]:
         """Return one epoch's batches for a network, with some of the settings changed."""
-        sampling = self.sampling.updated(changes or Sampling())
-        sees_neighbours = network.past_frames or network.future_frames
+        sampling = changed(self.sampling, changes)
         clips = ClipDataset(
             self._sources(sampling.mix),
-            sampling.clip_length or (TEMPORAL_CLIP_LENGTH if sees_neighbours else 1),
+            sampling.clip_length or network.usual_clip_length,
             sampling.size or network.input_size,
-            sampling.augmentation or Augmentation(),
+            sampling.augmentation,
             GuideReader(network, self.guides),
             self.seed,
         )
         trainer = self.trainer
         processes, rank = (trainer.world_size, trainer.global_rank) if trainer else (1, 0)
-        sampler = EpochSampler(sampling.clips_per_epoch or clips.distinct_clips, processes, rank)
+        sampler = EpochSampler(sampling.clips_per_epoch or len(clips), processes, rank)
         sampler.set_epoch(epoch)
         return DataLoader(
             clips,
@@ -126,6 +138,8 @@ class SaliencyDataModule(LightningDataModule):
         return self.training_loader(stage.network, stage.phase.data, epoch)
 
     def val_dataloader(self) -> Any:
+        if self.val_root is None and self.trainer and self.trainer.state.fn == "fit":
+            return []
         return self._whole_videos(self.val_root, "val", scored=True)
 
     def test_dataloader(self) -> Any:
@@ -150,7 +164,7 @@ class SaliencyDataModule(LightningDataModule):
 
     def _whole_videos(self, root: Root | None, split: str, scored: bool) -> Any:
         if root is None:
-            return []
+            raise VsodError(f"there is no {split} dataset: give its folder as data.{split}")
         videos = self.videos(root, split)
         short = [video.name for video in videos if not video.scored(self.keep_ends)]
         if scored and short:

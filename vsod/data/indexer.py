@@ -1,18 +1,17 @@
 """Finding out what a dataset's folder holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 from vsod.data.benchmarks import expected_tree
-from vsod.data.layouts import LAYOUTS, MASKS_ONLY_LAYOUTS, Layout
-from vsod.data.listing import Listing, list_videos
+from vsod.data.layouts import FOLDER_NAMES, LAYOUTS, MASKS_ONLY_LAYOUTS, Layout, split_layouts
+from vsod.data.listing import find_folder, list_videos
 from vsod.data.splits import ALL, choose, select_videos, split_folders
 from vsod.data.video import Video
 from vsod.errors import VsodError
-from vsod.media.pictures import list_folders
-from vsod.wording import count
+from vsod.media.pictures import holds_pictures, list_folders
+from vsod.wording import count, some
 
 # Archives unpack into a folder or two of their own.
 _MOST_WRAPPERS = 3
@@ -27,23 +26,30 @@ class DatasetIndex:
         layout: How its files are arranged.
         split: Which split it is, and by whose list.
         videos: Its videos, or its stills as videos of one frame.
+        passed_over: Folders of pictures that stand among its videos, but fit no layout.
     """
 
     root: Path
     layout: Layout
     split: str
     videos: list[Video]
+    passed_over: list[str]
 
     def __str__(self) -> str:
         frames = sum(len(video.frames) for video in self.videos if video.has_frames)
-        stills = self.layout.pictures == "stills"
-        found = [] if stills else [count(len(self.videos), "video")]
-        found += [count(frames, "picture" if stills else "frame")] * bool(frames)
+        found = [count(frames, "picture")]
+        if not self.layout.is_stills:
+            found = [count(len(self.videos), "video"), count(frames, "frame")]
         found.append(count(sum(len(video.masks) for video in self.videos), "label"))
         for kind in ("flow", "depth"):
             if files := sum(len(video.guides.get(kind, ())) for video in self.videos):
                 found.append(count(files, f"{kind} file"))
-        return f"{self.root} (layout: {self.layout.name}; split: {self.split}): {', '.join(found)}"
+        notes = [", ".join(found)]
+        if not all(video.has_frames for video in self.videos):
+            notes.append("frames are missing, so it can be scored but not trained on")
+        if self.passed_over:
+            notes.append(f"passed over: {some(self.passed_over)}")
+        return f"{self.root} (layout: {self.layout.name}; split: {self.split}): {'; '.join(notes)}"
 
 
 def index_dataset(
@@ -65,30 +71,66 @@ def index_dataset(
         state = "is not a folder" if root.exists() else "does not exist"
         raise VsodError(f"{root} {state}: {expected_tree(root)}")
     for layouts in (LAYOUTS, MASKS_ONLY_LAYOUTS) if masks_only else (LAYOUTS,):
-        if found := _search(root, split, layouts, _MOST_WRAPPERS):
-            videos = [listing.paired(found.layout, masks_only) for listing in found.listings]
-            return DatasetIndex(found.root, found.layout, found.split, videos)
-    raise VsodError(f"{root} holds no frames with masks in a known layout: {expected_tree(root)}")
+        if index := _Search(layouts, masks_only).look(root, split, _MOST_WRAPPERS):
+            return index
+    part = "" if split == ALL else f" for the split {split!r}"
+    raise VsodError(
+        f"{root} holds no frames with masks in a known layout{part}: {expected_tree(root)}"
+    )
 
 
-class _Found(NamedTuple):
-    root: Path
-    layout: Layout
-    split: str
-    listings: list[Listing]
+@dataclass
+class _Search:
+    layouts: tuple[Layout, ...]
+    masks_only: bool
+
+    def look(self, root: Path, split: str, depth: int) -> DatasetIndex | None:
+        if splits := split_folders(root):
+            parts = _chosen(splits, split, root)
+            return _joined({part.name: self.look(part, ALL, depth) for part in parts}, root)
+        masks = find_folder(root, FOLDER_NAMES["masks"])
+        if masks and (splits := split_folders(masks)):  # As in images/train beside masks/train.
+            names = [part.name for part in _chosen(splits, split, root)]
+            has_frames = self.layouts[0].has_frames
+            searches = {n: replace(self, layouts=split_layouts(n, has_frames)) for n in names}
+            return _joined({n: search.here(root, ALL) for n, search in searches.items()}, root)
+        children = list_folders(root)
+        if len(children) != 1 or not depth:
+            return self.here(root, split)
+        # One folder of stills inside a wrapper would pass for a dataset of one video.
+        inner = self.look(children[0], split, depth - 1) if self.layouts[0].has_frames else None
+        if inner and inner.layout.is_stills:
+            return inner
+        return self.here(root, split) or inner or self.look(children[0], split, depth - 1)
+
+    def here(self, root: Path, split: str) -> DatasetIndex | None:
+        for layout in self.layouts:
+            if listings := {listing.name: listing for listing in list_videos(root, layout)}:
+                description, names = select_videos(root, listings, split)
+                videos = [listings[name].paired(self.masks_only) for name in names]
+                peers = list_folders(root) if layout.tree.startswith("{video}") else []
+                others = [f.name for f in peers if f.name not in listings and holds_pictures(f)]
+                return DatasetIndex(root, layout, description, videos, others)
+        return None
 
 
-def _search(root: Path, split: str, layouts: tuple[Layout, ...], depth: int) -> _Found | None:
-    if splits := split_folders(root, split):
-        if split == ALL:
-            raise VsodError(f"{root} has a folder for each split: choose from {', '.join(splits)}")
-        _, folder = choose(splits, split, root)
-        found = _search(folder, ALL, layouts, depth)
-        return found and found._replace(split=folder.name)
-    children = list_folders(root)
-    # An archive unpacked into a folder of its own name would pass for a dataset of one video.
-    for layout in layouts if [child.name for child in children] != [root.name] else ():
-        if listings := {listing.name: listing for listing in list_videos(root, layout)}:
-            description, names = select_videos(root, listings, split)
-            return _Found(root, layout, description, [listings[name] for name in names])
-    return _search(children[0], split, layouts, depth - 1) if depth and len(children) == 1 else None
+def _chosen(splits: dict[str, list[Path]], split: str, root: Path) -> list[Path]:
+    if split == ALL:
+        return list(dict.fromkeys(folder for folders in splits.values() for folder in folders))
+    _, folders = choose(splits, split, root)
+    if len(folders) > 1:
+        raise VsodError(f"{root} holds {some([f.name for f in folders])}: give one of them")
+    return folders
+
+
+def _joined(parts: dict[str, DatasetIndex | None], root: Path) -> DatasetIndex | None:
+    found = {name: index for name, index in parts.items() if index}
+    if len(found) <= 1:
+        return next((replace(index, split=name) for name, index in found.items()), None)
+    videos = [video for index in found.values() for video in index.videos]
+    if len({video.name for video in videos}) < len(videos):
+        videos = [
+            replace(v, name=f"{n}/{v.name}") for n, index in found.items() for v in index.videos
+        ]
+    others = [name for index in found.values() for name in index.passed_over]
+    return DatasetIndex(root, next(iter(found.values())).layout, ", ".join(found), videos, others)

@@ -1,22 +1,19 @@
 """The ways in which datasets arrange their files, as data for :mod:`vsod.data.indexer`."""
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
-
-from vsod.media.masks import Mask, read_fbms_mask, read_mask
-
-_VIDEO_FRAMES = "frames?|JPEGImages|imgs?|images?"
 
 # Folder names here and below are patterns. Case is ignored, and earlier alternatives win.
 FOLDER_NAMES = {
-    "frames": f"{_VIDEO_FRAMES}|RGB|DUTS-T.-Image",
+    "frames": "frames?|JPEGImages|imgs?|images?|RGB|DUTS-T.-Image",
     "masks": "GT_object_level|Annotations|Annotations_unsupervised|ground[-_]?truth|GTs?|masks?"
     "|labels?|DUTS-T.-Mask",
     "flow": "flows?|JPEGFlows|OF_FlowNet2",
     "depth": "depths?",
 }
+# FBMS keeps the confidence of its labels among them.
+IGNORED_MASKS = r"PROB.*\.p[gp]m$"
 
 
 @dataclass(frozen=True)
@@ -27,13 +24,11 @@ class Layout:
         name: For reports.
         tree: The path to each kind of file, where ``{kind}`` is one of :data:`FOLDER_NAMES` and
             ``{video}`` is each video's folder.
-        frames: Another path for the frames. ``None`` means the same, and ``""`` that it has none.
+        frames: Another path for the frames.
         masks: Another path for the masks. Without ``{video}``, they pair by file name alone.
         pictures: Whether a folder's pictures are a video, stills, or videos told apart by prefix.
         videos: The pattern that every video's folder must fit.
-        needs: Kinds of file without which this is another layout.
-        ignored: A pattern for the names of mask files to pass over.
-        mask_reader: Reads one mask file.
+        has_frames: Whether there is more than the masks.
     """
 
     name: str
@@ -42,42 +37,48 @@ class Layout:
     masks: str | None = None
     pictures: Literal["video", "stills", "prefixed"] = "video"
     videos: str = ".*"
-    needs: tuple[str, ...] = ()
-    ignored: str | None = None
-    mask_reader: Callable[[Path], Mask] = read_mask
+    has_frames: bool = True
+
+    @property
+    def is_stills(self) -> bool:
+        return self.pictures == "stills"
 
     def path_of(self, kind: str) -> str:
         """Return the pattern for the folders of one kind of file."""
         own = {"frames": self.frames, "masks": self.masks}.get(kind)
-        return (self.tree if own is None else own).replace("{kind}", FOLDER_NAMES[kind])
+        return (own or self.tree).replace("{kind}", FOLDER_NAMES[kind])
 
+
+_DAVIS_TREE = "{kind}/480p|1080p|Full-Resolution/{video}"
 
 # The first that fits applies.
 LAYOUTS = (
-    Layout("DAVIS", "{kind}/480p|1080p|Full-Resolution/{video}"),
+    Layout("DAVIS", _DAVIS_TREE),
     Layout("stills in parts", "{kind}/{video}", pictures="stills", videos=r"part_\d+"),
     Layout("ViSal", "{kind}/{video}", frames="ViSal/{video}", masks="{kind}"),
     Layout("videos by kind", "{kind}/{video}"),
     Layout("one video", "{kind}", frames="frames?"),
-    Layout("pooled videos", "{kind}", pictures="prefixed", needs=("flow",)),
+    Layout("pooled videos", "{kind}", "Imgs", "GT_object_level|ground-truth", pictures="prefixed"),
     Layout("stills", "{kind}", pictures="stills"),
-    Layout("a folder per video", "{video}/{kind}", frames=f"{{video}}/{_VIDEO_FRAMES}"),
-    Layout(
-        "FBMS",
-        "{video}/{kind}",
-        frames="{video}",
-        masks="{video}/GroundTruth",
-        ignored="PROB",
-        mask_reader=read_fbms_mask,
-    ),
+    Layout("a folder per video", "{video}/{kind}"),
+    Layout("FBMS", "{video}/{kind}", frames="{video}", masks="{video}/GroundTruth"),
 )
 
 # Enough for scoring, and as benchmarks are often passed around.
 MASKS_ONLY_LAYOUTS = (
-    Layout("DAVIS masks", "{kind}/480p|1080p|Full-Resolution/{video}", frames=""),
-    Layout("masks by kind", "{kind}/{video}", frames=""),
-    Layout("masks of stills", "{kind}", frames="", pictures="stills"),
-    Layout("masks by video", "{video}/{kind}", frames=""),
-    Layout("folders of masks", "{video}/{kind}", frames="", masks="{video}"),
-    Layout("a folder of masks", "{kind}", frames="", masks=".", pictures="stills"),
+    Layout("DAVIS masks", _DAVIS_TREE, has_frames=False),
+    Layout("masks by kind", "{kind}/{video}", has_frames=False),
+    Layout("masks of stills", "{kind}", pictures="stills", has_frames=False),
+    Layout("masks by video", "{video}/{kind}", has_frames=False),
+    Layout("folders of masks", "{video}/{kind}", masks="{video}", has_frames=False),
+    Layout("a folder of masks", "{kind}", masks=".", pictures="stills", has_frames=False),
 )
+
+
+def split_layouts(split: str, has_frames: bool) -> tuple[Layout, ...]:
+    """Return the layouts that have a split's folder inside the folder of each kind."""
+    tree = f"{{kind}}/{re.escape(split)}"
+    return (
+        Layout("videos by kind", f"{tree}/{{video}}", has_frames=has_frames),
+        Layout("stills", tree, pictures="stills", has_frames=has_frames),
+    )

@@ -2,22 +2,26 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vsod.data.layouts import FOLDER_NAMES, Layout
+from vsod.data.layouts import FOLDER_NAMES, IGNORED_MASKS, Layout
 from vsod.data.video import Video
 from vsod.errors import VsodError
-from vsod.media.pairing import FileFinder, name_key, stem_key
+from vsod.media.pairing import FileFinder, name_key, name_prefix, stem_key
 from vsod.media.pictures import (
     FLOW_SUFFIXES,
     PICTURE_SUFFIXES,
+    holds_pictures,
     list_folders,
     list_pictures,
     natural_key,
+    picture_size,
 )
 
-_NUMBER_AT_END = re.compile(r"[-_ ]?[0-9]+$")
+# Files by the name of the video's folder that they lie in, which is "" if they lie in none.
+Folders = dict[str, list[Path]]
 
 
 @dataclass
@@ -25,18 +29,25 @@ class Listing:
     """The files of one video, by kind, before they are paired."""
 
     name: str
+    is_still: bool
     files: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
 
-    def paired(self, layout: Layout, masks_only: bool) -> Video:
+    def paired(self, masks_only: bool) -> Video:
         """Give every file its frame. One that has none is an error, and so is a lack of masks."""
-        masks = self.files["masks"]
-        frames = self.files["frames"] or (_one_per_name(masks) if masks_only else [])
-        stills = layout.pictures == "stills"
+        frames, masks = self.files["frames"], self.files["masks"]
         if not masks:
             stray = next(files[0] for files in self.files.values() if files)
-            unlabelled = stray if stills else stray.parent
-            hint = "; a video's frames belong in a folder named frames" * stills
-            raise VsodError(f"{unlabelled} has no mask: add one or remove it{hint}")
+            if self.is_still:
+                raise VsodError(
+                    f"{stray} has no mask: add one or, if this is a video with few labels, put "
+                    "its pictures in a folder named frames"
+                )
+            raise VsodError(f"{stray.parent} has no mask: add one or move the video away")
+        kinds = ["masks", "flow", "depth"]
+        if masks_only and not frames:
+            frames, kinds = _one_per_name(masks), ["masks"]
+        elif len(frames) > 1:
+            _require_one_size(frames)
         finder = FileFinder(frames)
         indices = {finder.find(frame.stem): index for index, frame in enumerate(frames)}
 
@@ -48,60 +59,73 @@ class Listing:
                 found[indices[frame]].append(file)
             return {index: _one_per_folder(found[index]) for index in sorted(found)}
 
-        guides = {
-            kind: {index: paths[0] for index, paths in by_frame(self.files[kind]).items()}
-            for kind in ("flow", "depth")
-            if self.files[kind] and self.files["frames"]
-        }
-        return Video(self.name, frames, by_frame(masks), guides, stills, layout.mask_reader)
+        paired = {kind: by_frame(self.files[kind]) for kind in kinds if self.files[kind]}
+        masks_by_frame = paired.pop("masks")
+        guides = {kind: {i: paths[0] for i, paths in own.items()} for kind, own in paired.items()}
+        return Video(self.name, frames, masks_by_frame, guides, self.is_still)
 
 
 def list_videos(root: Path, layout: Layout) -> list[Listing]:
     """List each video's files, or nothing if the folder is not in this layout."""
-    required = ("masks", *layout.needs, *(("frames",) if layout.frames != "" else ()))
-    found: dict[str, dict[str, list[Path]]] = {}
-    for kind in dict.fromkeys([*required, *FOLDER_NAMES]):
+    found: dict[str, Folders] = {}
+    for kind in FOLDER_NAMES if layout.has_frames else ["masks"]:
         folders = _walk(root, layout.path_of(kind), layout.videos)
         listed = {video: _files(folder, kind, layout) for video, folder in folders.items()}
         found[kind] = {video: files for video, files in listed.items() if files}
-        if kind in required and not found[kind]:
+        if kind in ("frames", "masks") and not found[kind]:
             return []
-
-    # For masks pooled apart from their videos' folders, the owner is the frame of the same name.
-    owners = {stem_key(f.stem): video for video, fs in found["frames"].items() for f in fs}
-    is_pooled = "" not in found["frames"] and layout.frames != ""
+    owner_of = _owners(root, layout, found.get("frames", {}))
     videos: dict[str, Listing] = {}
     for kind, folders_files in found.items():
         for folder, files in folders_files.items():
             for file in files:
-                if layout.pictures == "stills":
-                    name, key = file.stem, stem_key(file.stem)
-                else:
-                    name = folder or (owners.get(stem_key(file.stem)) if is_pooled else None) or ""
-                    if layout.pictures == "prefixed":
-                        name = _NUMBER_AT_END.sub("", file.stem)
-                    key = name_key(name := name or root.resolve().name)
-                videos.setdefault(key, Listing(name)).files[kind].append(file)
+                name = owner_of(folder, file)
+                listing = videos.setdefault(name_key(name), Listing(name, layout.is_stills))
+                listing.files[kind].append(file)
     return list(videos.values())
+
+
+def find_folder(parent: Path, names: str) -> Path | None:
+    """Return the first subfolder that has one of these names, and pictures somewhere inside."""
+    children = list_folders(parent)
+    patterns = (re.compile(name, re.IGNORECASE) for name in names.split("|"))
+    named = (child for pattern in patterns for child in children if pattern.fullmatch(child.name))
+    return next(filter(holds_pictures, named), None)
+
+
+def _owners(root: Path, layout: Layout, frames: Folders) -> Callable[[str, Path], str]:
+    """Return a function that names a file's video, given the video's folder if it is in one."""
+    by_frame = {
+        name_key(frame.stem): frame.stem if layout.is_stills else video
+        for video, files in frames.items()
+        for frame in files
+    }
+    alone = root.resolve().name
+
+    def owner_of(folder: str, file: Path) -> str:
+        namesake = by_frame.get(name_key(file.stem)) or by_frame.get(stem_key(file.stem))
+        if layout.is_stills:
+            return namesake or file.stem
+        if layout.pictures == "prefixed":
+            return name_prefix(file.stem) or alone
+        return folder or namesake or alone
+
+    return owner_of
 
 
 def _walk(root: Path, path: str, videos: str) -> dict[str, Path]:
     """Return the folders that fit a layout's path, by the name of their video if it has one."""
-    found = {"": root} if path else {}
+    found = {"": root}
     for step in path.split("/"):
         if step == "{video}":
             found = {f.name: f for folder in found.values() for f in list_folders(folder)}
             if not all(re.fullmatch(videos, name) for name in found):
                 return {}
         elif step != ".":
-            found = {video: f for video, folder in found.items() if (f := _child(folder, step))}
+            found = {
+                video: f for video, folder in found.items() if (f := find_folder(folder, step))
+            }
     return found
-
-
-def _child(folder: Path, names: str) -> Path | None:
-    children = list_folders(folder)
-    patterns = (re.compile(name, re.IGNORECASE) for name in names.split("|"))
-    return next((c for pattern in patterns for c in children if pattern.fullmatch(c.name)), None)
 
 
 def _files(folder: Path, kind: str, layout: Layout) -> list[Path]:
@@ -110,10 +134,18 @@ def _files(folder: Path, kind: str, layout: Layout) -> list[Path]:
     files = list_pictures(folder)
     if not files and "{video}" in layout.path_of(kind):  # One numbered folder for each object.
         files = [f for d in list_folders(folder) if d.name.isdecimal() for f in list_pictures(d)]
-    if layout.frames == "" and layout.masks is not None:
+    if not layout.has_frames and layout.masks is not None:
         # With no folder's name to go by, photographs would pass for masks.
         files = [file for file in files if file.suffix.lower() not in (".jpg", ".jpeg")]
-    return [f for f in files if not (layout.ignored and re.search(layout.ignored, f.name))]
+    return [file for file in files if not re.search(IGNORED_MASKS, file.name)]
+
+
+def _require_one_size(frames: list[Path]) -> None:
+    if len({picture_size(frames[place]) for place in (0, len(frames) // 2, -1)}) > 1:
+        raise VsodError(
+            f"{frames[0].parent} is laid out as a video, but its pictures differ in size: "
+            "give stills as one folder with images and masks inside"
+        )
 
 
 def _one_per_name(masks: list[Path]) -> list[Path]:

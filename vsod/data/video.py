@@ -1,6 +1,5 @@
 """The files of one video in a dataset."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +19,6 @@ class Video:
         masks: By frame index: one file, or one for each object. Other frames are only context.
         guides: Ready-made ``"flow"`` and ``"depth"`` files, each by frame index.
         is_still: Whether it comes from a set of still pictures.
-        mask_reader: Reads one mask file.
     """
 
     name: str
@@ -28,7 +26,6 @@ class Video:
     masks: dict[int, list[Path]]
     guides: dict[str, dict[int, Path]] = field(default_factory=dict)
     is_still: bool = False
-    mask_reader: Callable[[Path], Mask] = read_mask
 
     @property
     def has_frames(self) -> bool:
@@ -42,7 +39,7 @@ class Video:
 
     def read_mask(self, index: int, size: tuple[int, ...] | None = None) -> Mask:
         """Read the union of a frame's masks, which must have the frame's ``size`` if given."""
-        masks = [self.mask_reader(path) for path in self.masks[index]]
+        masks = [read_mask(path) for path in self.masks[index]]
         size = size or masks[0].shape
         for path, mask in zip(self.masks[index], masks, strict=True):
             if mask.shape != size:

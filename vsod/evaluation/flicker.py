@@ -10,17 +10,15 @@ from vsod.evaluation.predictions import Prediction
 from vsod.flow import FlowEstimator
 from vsod.flow.estimator import Pair
 from vsod.media.geometry import Field, resize_field
-from vsod.media.masks import read_map
 from vsod.media.pictures import Pixels, read_picture
 from vsod.threads import map_ahead
 
 
-def flicker(predictions: Sequence[Prediction], gain: int = 1) -> list[float]:
+def flicker(predictions: Sequence[Prediction]) -> list[float]:
     """Return each map's mean absolute difference from its predecessor, warped by the flow.
 
     Args:
         predictions: One video's, in order. Only those of adjacent frames are compared.
-        gain: What brings the maps' levels to 0 to 255.
     """
     estimator = FlowEstimator()
     size = (estimator.settings.size,) * 2
@@ -28,7 +26,7 @@ def flicker(predictions: Sequence[Prediction], gain: int = 1) -> list[float]:
 
     def read(prediction: Prediction) -> tuple[int, Pixels, Field]:
         frame = estimator.shrink(read_picture(prediction.video.frames[prediction.frame]))
-        grey = read_map(prediction.path) * np.float32(gain / 255)
+        grey = prediction.read().astype(np.float32) / 255
         return prediction.frame, frame, resize_field(grey, size)
 
     changes = []

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from vsod.data import Video
 from vsod.errors import VsodError
+from vsod.media.masks import read_map
 from vsod.media.pairing import FileFinder, frame_number, name_key
-from vsod.media.pictures import list_folders, list_pictures
+from vsod.media.pictures import Pixels, list_folders, list_pictures
 from vsod.wording import count, some
 
 # Results are often packed as <method>/<dataset>/<video>.
@@ -21,6 +22,10 @@ class Prediction(NamedTuple):
     video: Video
     frame: int
     path: Path
+    holds_labels: bool = False
+
+    def read(self) -> Pixels:
+        return read_map(self.path, self.holds_labels)
 
 
 def find_predictions(root: Path, videos: Sequence[Video], keep_ends: bool) -> list[Prediction]:
@@ -39,7 +44,7 @@ def find_predictions(root: Path, videos: Sequence[Video], keep_ends: bool) -> li
         own = [] if video.is_still else folders[name_key(video.name)]
         finder = by_name
         if own or (len(videos) == 1 and not video.is_still):
-            maps = list_pictures(_nearest(own)) if own else pooled
+            maps = list_pictures(_nearest(own)) if own else list_pictures(root)
             _refuse_shifted_numbers(maps, video)
             finder = FileFinder(maps)
         for index in video.scored(keep_ends):
@@ -86,7 +91,9 @@ def _refuse_shifted_numbers(maps: list[Path], video: Video) -> None:
         for files in (maps, video.frames)
     )
     shifts = {our - their for our, their in zip(ours, theirs, strict=False)}
-    if len(ours) == len(theirs) and len(shifts) == 1 and shifts != {0}:
+    is_shifted = len(ours) == len(theirs) and len(shifts) == 1 and shifts != {0}
+    has_every_frame = len(theirs) > 2 and theirs[-1] - theirs[0] == len(theirs) - 1
+    if is_shifted or (has_every_frame and ours[:1] == [0] and theirs[0] > 0):
         raise VsodError(
             f"the maps in {maps[0].parent} are numbered from {ours[0]} but the frames of "
             f"{video.name} from {theirs[0]}: name each map after its frame"

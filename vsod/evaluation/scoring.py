@@ -16,7 +16,7 @@ from torch import Tensor
 from vsod.data import DatasetIndex, index_dataset
 from vsod.errors import VsodError
 from vsod.evaluation.predictions import Prediction, find_predictions
-from vsod.media.masks import Mask, read_map
+from vsod.media.masks import MOST_LABELS, Mask, read_map
 from vsod.media.pictures import Pixels
 from vsod.metrics.scorer import Scorer, Summary
 from vsod.options import Measure, Progress
@@ -126,10 +126,11 @@ def score(
         )
     found = find_predictions(root, dataset.videos, protocol.keep_ends)
     scorer, method = Scorer(measures), root.resolve().name
-    # One faint map is a faint map, but a method whose maps never pass 1 saved zeros and ones.
-    gain = 1 if any(read_map(p.path).max() > 1 for p in found) else 255
-    flickers = _flickers(found, gain) if flicker else {}
-    rows = _score_frames(found, gain, scorer, method, progress)
+    # One faint map is a faint map, but a method whose maps are all that faint saved labels.
+    if not any(read_map(p.path).max() > MOST_LABELS for p in found):
+        found = [prediction._replace(holds_labels=True) for prediction in found]
+    flickers = _flickers(found) if flicker else {}
+    rows = _score_frames(found, scorer, method, progress)
 
     lengths = {name: len(list(group)) for name, group in groupby(p.video.name for p in found)}
     videos = dict(zip(lengths, rows.split(list(lengths.values())), strict=True))
@@ -155,21 +156,21 @@ def score(
 
 def read_pair(prediction: Prediction) -> tuple[Pixels, Mask]:
     """Read a map, at the size of its mask as the toolbox makes it, and that mask."""
-    grey, mask = read_map(prediction.path), prediction.video.read_mask(prediction.frame)
+    grey, mask = prediction.read(), prediction.video.read_mask(prediction.frame)
     if grey.shape != mask.shape:
         grey = np.array(Image.fromarray(grey).resize(mask.shape[::-1], Image.Resampling.BICUBIC))
     return grey, mask
 
 
 def _score_frames(
-    found: list[Prediction], gain: int, scorer: Scorer, method: str, progress: Progress | None
+    found: list[Prediction], scorer: Scorer, method: str, progress: Progress | None
 ) -> Tensor:
     def score_some(start: int) -> Tensor:
         pairs = map(read_pair, found[start : start + _FRAMES_PER_TASK])
         parts = []
         for _, same_size in groupby(pairs, key=lambda pair: pair[1].shape):
             maps, masks = map(np.stack, zip(*same_size, strict=True))
-            parts.append(scorer.rows(torch.from_numpy(maps * gain), torch.from_numpy(masks)))
+            parts.append(scorer.rows(torch.from_numpy(maps), torch.from_numpy(masks)))
         return torch.cat(parts)
 
     rows, cores = [], torch.get_num_threads()
@@ -181,13 +182,13 @@ def _score_frames(
     return torch.cat(rows)
 
 
-def _flickers(found: list[Prediction], gain: int) -> dict[str, list[float]]:
+def _flickers(found: list[Prediction]) -> dict[str, list[float]]:
     from vsod.evaluation.flicker import flicker  # It brings in torchvision, which is slow to load.
 
     flickers = {}
     for name, group in groupby(found, key=lambda prediction: prediction.video.name):
         own = list(group)
-        flickers[name] = flicker(own, gain) if own[0].video.has_frames else []
+        flickers[name] = flicker(own) if own[0].video.has_frames else []
         if not flickers[name]:
             raise VsodError(
                 f"flicker needs adjacent scored frames with pictures, and {name} has none"

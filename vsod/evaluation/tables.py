@@ -111,7 +111,9 @@ def _notes(report: Report) -> list[str]:
         f"Scored: {report.coverage}",
         f"Protocol: {report.protocol.describe(report.dataset)}",
     ]
-    return notes + [f"Too few labels to score: {', '.join(report.skipped)}"] * bool(report.skipped)
+    if report.skipped:
+        notes.append(f"Too few labels to score: {', '.join(report.skipped)}")
+    return notes
 
 
 def _inert(text: str) -> str:

@@ -6,7 +6,8 @@ from os import PathLike
 from vsod.flow.estimator import FlowEstimator, pair_up
 from vsod.flow.files import write_flow
 from vsod.flow.vectors import resize_flow
-from vsod.media.jobs import Job, plan_jobs, run_jobs
+from vsod.media.jobs import Job, plan_jobs
+from vsod.media.running import run_jobs
 from vsod.options import Progress
 
 
@@ -33,4 +34,4 @@ def export_flow(
                 write_flow(folder / f"{name}{suffix}", resize_flow(flow, size))
                 yield
 
-    return run_jobs(plan_jobs(source, f"{output}/", overwrite, suffix), write, progress)
+    return run_jobs(plan_jobs(source, f"{output}/", overwrite, suffix), write, progress).frames

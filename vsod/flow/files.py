@@ -13,6 +13,8 @@ from vsod.media.pictures import FLO_SUFFIX, read_picture, write_png
 # OpenCV's reader would allocate whatever a damaged header asks for.
 _HEADER = struct.Struct("<4sii")
 _MAGIC = b"PIEH"
+# A picture has no scale, so its strongest colour stands for this share of the frame's side.
+_PICTURED_MOTION = 1 / 30
 _UNKNOWN_ABOVE = 1e9
 
 
@@ -20,7 +22,8 @@ def read_flow(path: str | Path) -> Field:
     """Read a ``.flo`` file or a flow picture. Vectors marked as unknown become zero."""
     path = Path(path)
     if path.suffix.lower() != FLO_SUFFIX:
-        return colors_to_flow(read_picture(path))
+        flow = colors_to_flow(read_picture(path))
+        return flow * np.float32(_PICTURED_MOTION * max(flow.shape))
     content = path.read_bytes().ljust(_HEADER.size)
     magic, width, height = _HEADER.unpack_from(content)
     if magic != _MAGIC or min(width, height) < 1 or len(content) != 12 + 8 * width * height:

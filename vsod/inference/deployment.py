@@ -37,8 +37,13 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def deploy(network: SaliencyNetwork, device: torch.device, dtype: torch.dtype) -> SaliencyNetwork:
-    """Return a frozen, channels-last copy with BatchNorm and adapters folded into their layers."""
+def deploy(
+    network: SaliencyNetwork,
+    device: torch.device,
+    dtype: torch.dtype,
+    layout: torch.memory_format = torch.channels_last,
+) -> SaliencyNetwork:
+    """Return a frozen copy with BatchNorm and adapters folded into their layers."""
     network = copy.deepcopy(network).eval().requires_grad_(False)
     for part in list(network.modules()):
         # Only in these is a BatchNorm known to follow the convolution declared before it.
@@ -47,7 +52,7 @@ def deploy(network: SaliencyNetwork, device: torch.device, dtype: torch.dtype) -
         for name, child in part.named_children():
             if isinstance(child, LowRankLinear):
                 setattr(part, name, child.merged())
-    return network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(device, dtype, memory_format=layout)  # type: ignore[call-overload]
 
 
 def _fold_batch_norms(module: nn.Module) -> None:

@@ -10,15 +10,16 @@ from pathlib import Path
 import torch
 
 from vsod.errors import VsodError
-from vsod.inference.guide_files import read_guides
+from vsod.inference.guide_files import GuideFiles
 from vsod.inference.inputs import Guides
 from vsod.inference.segmenter import Segmenter
-from vsod.media.compositing import overlay
+from vsod.media.compositing import compositor
 from vsod.media.frames import Frame
-from vsod.media.jobs import Job, plan_jobs, run_jobs
+from vsod.media.jobs import Job, plan_jobs
 from vsod.media.pictures import Pixels
+from vsod.media.running import Result, run_jobs
 from vsod.models import SaliencyNetwork, create_model
-from vsod.options import DEFAULT_BATCH_SIZE, Mode, Precision, Progress, check_choice
+from vsod.options import DEFAULT_BATCH_SIZE, Format, Mode, Precision, Progress, check_choice
 from vsod.threads import cores_split_into_lanes, prefetch
 from vsod.zoo import DEFAULT_MODEL
 
@@ -30,6 +31,9 @@ def segment(
     mode: Mode = "mask",
     overwrite: bool = False,
     *,
+    threshold: float | None = None,
+    background: str | PathLike[str] | None = None,
+    format: Format = "png",
     depth: str | PathLike[str] | None = None,
     invert_depth: bool = False,
     flow: str | PathLike[str] | None = None,
@@ -39,17 +43,22 @@ def segment(
     precision: Precision = "auto",
     batch_size: int = DEFAULT_BATCH_SIZE,
     window: int | None = None,
+    detect_cuts: bool = True,
     progress: Progress | None = None,
-) -> int:
+) -> Result:
     """Do what ``vsod segment`` does. An output appears under its name only once it is complete.
 
     Args:
         source: A video, a picture, a folder of frames, or a folder of videos and frame folders.
         output: A video, a PNG file for one picture or, with no suffix, a folder of PNGs.
         model: See :class:`Segmenter`, as for ``raft_weights`` and the arguments from ``device`` to
-            ``window``.
-        mode: ``"mask"`` writes grey masks; ``"overlay"`` tints the object in the frames.
+            ``detect_cuts``.
+        mode: ``"mask"`` writes grey masks, ``"overlay"`` tints the object, ``"cutout"`` makes the
+            rest transparent, and ``"background"`` replaces it.
         overwrite: Replace an output that exists. The source itself is never replaced.
+        threshold: Make the mask black and white at this probability, such as 0.5.
+        background: ``"blur"``, which is the default, a colour such as ``"#00ff00"``, or a picture.
+        format: What an output folder gets: a PNG for each frame, or a video for each video.
         depth: For an RGB-D network: a picture's depth map, a folder with one for each frame, or a
             folder with one such for each video.
         invert_depth: Swap near and far.
@@ -59,34 +68,46 @@ def segment(
             which is ``None`` if the file does not state it.
 
     Returns:
-        The number of frames written.
+        The outputs and their number of frames. A notebook shows it as a strip of pictures.
 
     Raises:
         VsodError: If a file is missing, unreadable or in the way. In a folder of videos, those
             that can be read are finished first.
     """
-    check_choice("mode", mode, Mode)
+    compose = compositor(mode, background, threshold)
     given = {k: Path(p).expanduser() for k, p in {"depth": depth, "flow": flow}.items() if p}
-    jobs = plan_jobs(source, output, overwrite, other_inputs=list(given.values()))
+    inputs = [*given.values(), *([Path(background).expanduser()] if background else [])]
+    suffix = f".{check_choice('format', format, Format)}"
+    jobs = plan_jobs(source, output, overwrite, suffix, inputs, alpha=mode == "cutout")
     if not isinstance(model, SaliencyNetwork):
         model = create_model(model, backbone_file=backbone_file)
-    segmenter = Segmenter(model, device, precision, batch_size, window, raft_weights=raft_weights)
+    segmenter = Segmenter(
+        model,
+        device,
+        precision,
+        batch_size,
+        window,
+        detect_cuts=detect_cuts,
+        raft_weights=raft_weights,
+    )
     kind = segmenter.network.guide
     if unread := given.keys() - {kind}:
         raise VsodError(f"this model reads no {min(unread)}: leave out --{min(unread)}")
     if kind == "depth" and not given:
         raise VsodError("this model reads depth: give --depth")
 
+    if invert_depth and kind != "depth":
+        raise VsodError("this model reads no depth: leave out --invert-depth")
+    files = GuideFiles(given[kind], kind, invert_depth, len(jobs) > 1) if kind and given else None
+
     def work(job: Job) -> Generator[None, None, None]:
         """Decode, segment and encode, each in a thread of its own."""
-        guides_of = None
-        if kind is not None and given:
-            guides_of = partial(read_guides, given[kind], kind, invert_depth, job.source)
+        guides_of = partial(files.read, job.source) if files else None
         frames = prefetch(job.source.frames(), segmenter.batch_size)
         results = prefetch(_with_masks(frames, guides_of, segmenter), segmenter.batch_size)
         with cores_split_into_lanes(), job.writer() as write, closing(results):
             for frame, mask in results:
-                write(frame, overlay(frame.pixels, mask) if mode == "overlay" else mask)
+                write(frame, compose(frame.pixels, mask))
                 yield
 
     return run_jobs(jobs, work, progress)

@@ -17,20 +17,29 @@ from vsod.models import SaliencyNetwork
 from vsod.models.guides import guide_picture
 
 Guides = Iterable[Field | None]
+GuidedFrame = tuple[Pixels, Field | None]
+
+
+def checked_frames(frames: Iterable[Pixels], guides: Guides | None) -> Iterator[GuidedFrame]:
+    """Yield each frame as an array, with the guide that was given for it, if any."""
+    given = zip(frames, repeat(None) if guides is None else guides, strict=guides is not None)
+    for frame, guide in given:
+        frame = np.asarray(frame)
+        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
+            raise ValueError(
+                f"a frame must be uint8 RGB, [H, W, 3], not {frame.dtype} {list(frame.shape)}"
+            )
+        yield frame, guide
 
 
 def network_inputs(
-    network: SaliencyNetwork,
-    frames: Iterable[Pixels],
-    guides: Guides | None,
-    estimator: FlowEstimator | None,
+    network: SaliencyNetwork, given: Iterable[GuidedFrame], estimator: FlowEstimator | None
 ) -> Iterator[list[Tensor]]:
-    """Yield each frame as uint8 ``[1, 3, side, side]`` and, if the network takes one, its guide."""
+    """Yield each frame of a shot as uint8 ``[1, 3, side, side]``, with its guide if one is read."""
     side = network.input_size
     if network.guide is None:
-        yield from ([_shrink(frame, side)] for frame in frames)
+        yield from ([_shrink(frame, side)] for frame, _ in given)
         return
-    given = zip(frames, repeat(None) if guides is None else guides, strict=guides is not None)
     if estimator is None:
         for frame, depth in given:
             yield [_shrink(frame, side), _picture(depth, network)]
@@ -44,10 +53,6 @@ def network_inputs(
 
 
 def _shrink(frame: Pixels, side: int) -> Tensor:
-    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
-        raise ValueError(
-            f"a frame must be uint8 RGB, [H, W, 3], not {frame.dtype} {list(frame.shape)}"
-        )
     pixels = torch.from_numpy(np.require(frame, requirements=["C", "W"]))[None].movedim(-1, 1)
     # On 8-bit pixels this is Pillow's filter, which training and the papers use.
     return F.interpolate(pixels, (side, side), mode="bilinear", antialias=True)

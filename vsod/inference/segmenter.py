@@ -2,10 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
 from os import PathLike
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,8 +12,9 @@ from torch import Tensor
 from vsod.errors import VsodError
 from vsod.flow import FlowCache, FlowEstimator
 from vsod.inference.deployment import choose_device, choose_dtype, deploy
-from vsod.inference.inputs import Guides, network_inputs
+from vsod.inference.inputs import GuidedFrame, Guides, checked_frames, network_inputs
 from vsod.inference.windows import stream_in_windows
+from vsod.media.cuts import ShotCounter
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork, create_model
 from vsod.models.network import ChunkMap
@@ -26,7 +26,7 @@ from vsod.zoo import DEFAULT_MODEL
 class Segmenter:
     """Turn the frames of a video into masks, in constant memory.
 
-    The masks are those of one call of the network on the whole video, whatever the batch size.
+    The masks are those of one call of the network on each whole shot, whatever the batch size.
 
     Args:
         model: A zoo name, a weights file or a network. A network is copied, never changed.
@@ -35,6 +35,7 @@ class Segmenter:
         batch_size: Frames per step of the network.
         window: Instead, cut the video into separate windows of this many frames. That leaves
             seams; 4 reproduces the released DCFNet.
+        detect_cuts: Start afresh after each hard cut. Windows ignore cuts, as the authors' do.
         raft_weights: For a network that reads RAFT flow, a local copy of RAFT's weights.
         flow_cache: Where to keep estimated flow. The default is nowhere.
 
@@ -52,13 +53,14 @@ class Segmenter:
         batch_size: int = DEFAULT_BATCH_SIZE,
         window: int | None = None,
         *,
+        detect_cuts: bool = True,
         raft_weights: str | PathLike[str] | None = None,
         flow_cache: FlowCache | None = None,
     ) -> None:
         require_positive(batch_size=batch_size, window=window)
         self.device = choose_device(device)
         self.dtype = choose_dtype(precision, self.device)
-        self.window = window
+        self.window, self.detect_cuts = window, detect_cuts and window is None
         self.batch_size = window or batch_size
         network = model if isinstance(model, SaliencyNetwork) else create_model(model)
         self.network = deploy(network, self.device, self.dtype)
@@ -76,23 +78,29 @@ class Segmenter:
         estimated, the first mask also waits for the second frame.
 
         Args:
-            frames: The frames of one shot.
+            frames: The frames of one video.
             guides: For an RGB-D network, each frame's depth, ``[H, W]``. For one that reads flow,
                 each frame's flow, ``[H, W, 2]``; where that is ``None``, or by default, it is
                 estimated as the weights record. Guides may be of another size than the frames.
+                Each is read just after its frame.
             threaded: On a CPU, work on two more batches at once. That keeps cores busy which
                 also decode and encode, and delays each mask by those batches.
         """
         if guides is not None and self.network.guide is None:
             raise VsodError("this network reads neither flow nor depth: give it frames alone")
+        map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
+        shot_of = ShotCounter() if self.detect_cuts else lambda _: 0
+        for _, shot in groupby(checked_frames(frames, guides), lambda given: shot_of(given[0])):
+            yield from self._stream_shot(shot, map_chunks)
+
+    def _stream_shot(self, shot: Iterator[GuidedFrame], map_chunks: ChunkMap) -> Iterator[Pixels]:
         sizes: deque[tuple[int, ...]] = deque()
 
-        def note_size(frame: Pixels) -> Pixels:
-            sizes.append(np.shape(frame)[:2])
-            return np.asarray(frame)
+        def note_size(given: GuidedFrame) -> GuidedFrame:
+            sizes.append(given[0].shape[:2])
+            return given
 
-        map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
-        inputs = network_inputs(self.network, map(note_size, frames), guides, self._estimator)
+        inputs = network_inputs(self.network, map(note_size, shot), self._estimator)
         chunks = self._batches(inputs)
         if self.window is None:
             predicted = self.network.stream(chunks, map_chunks)

@@ -7,18 +7,19 @@ from typing import Any
 import av
 from av.container import InputContainer, OutputContainer
 
-# The codecs that ordinary players accept in every container that we write.
-_COPIED_CODECS = ("aac", "mp3", "ac3", "eac3", "alac")
-_AAC_RATE = 48000
+# The codecs that ordinary players accept in a container. Other sound is converted.
+_COPIED_CODECS, _COPIED_TO_WEBM = ("aac", "mp3", "ac3", "eac3", "alac"), ("opus", "vorbis")
+_CONVERTED_RATE = 48000
 _LOWEST_COPIED_RATE = 16000  # MP4 takes no slower MP3.
 _PRE_ROLL_PACKETS = 2  # A decoder needs these to play the first audible one.
 
 
 class AudioCopier:
-    """Copy every audio track of one container to another, converting to AAC where needed."""
+    """Copy every audio track of one container to another, converting it where needed."""
 
     def __init__(self, source: InputContainer, output: OutputContainer) -> None:
         self.output = output
+        self.to_webm = output.format.name == "webm"
         playable = [stream for stream in source.streams.audio if stream.codec_context is not None]
         self.tracks = {stream: self._add_track(stream) for stream in playable}
         # With no streams named, demux would give all of them.
@@ -36,10 +37,12 @@ class AudioCopier:
             self._write(packet)
 
     def _add_track(self, stream: av.AudioStream) -> av.AudioStream:
-        if _is_copied(stream):
+        if self._is_copied(stream):
             return self.output.add_stream_from_template(stream)
         layout = "mono" if stream.channels == 1 else "stereo"
-        return self.output.add_stream("aac", _AAC_RATE, layout=layout)
+        if self.to_webm:
+            return self.output.add_stream("libopus", _CONVERTED_RATE, layout=layout)
+        return self.output.add_stream("aac", _CONVERTED_RATE, layout=layout)
 
     def _write(self, packet: "av.Packet[Any]") -> None:
         stream = packet.stream
@@ -54,7 +57,7 @@ class AudioCopier:
                 self.shifts[stream] = last + duration - packet.pts
             packet.pts = packet.dts = self.last_times[stream] = packet.pts + self.shifts[stream]
             self.position = packet.pts * packet.time_base
-        if not _is_copied(stream):
+        if not self._is_copied(stream):
             for frame in stream.decode(packet):
                 self.output.mux(track.encode(frame))
             if not packet.size:
@@ -63,7 +66,7 @@ class AudioCopier:
             packet.stream = track
             self.output.mux(packet)
 
-
-def _is_copied(stream: av.AudioStream) -> bool:
-    codec = stream.codec_context.codec.canonical_name
-    return codec in _COPIED_CODECS and stream.rate >= _LOWEST_COPIED_RATE
+    def _is_copied(self, stream: av.AudioStream) -> bool:
+        codecs = _COPIED_TO_WEBM if self.to_webm else _COPIED_CODECS
+        fits = stream.codec_context.codec.canonical_name in codecs
+        return fits and stream.rate >= _LOWEST_COPIED_RATE

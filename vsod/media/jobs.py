@@ -3,21 +3,19 @@
 import itertools
 import os
 import shutil
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vsod.errors import VsodError
+from vsod.errors import VsodError, WriteError
+from vsod.media.encodings import video_suffixes
 from vsod.media.frames import PictureSequence, Write, frame_name
 from vsod.media.pictures import write_png
 from vsod.media.sources import Source, find_sources
 from vsod.media.video_reader import VideoFile
 from vsod.media.video_writer import video_writer
-from vsod.options import Progress
-
-OUTPUT_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 
 
 @dataclass
@@ -62,8 +60,8 @@ class Job:
                 yield Path(name)
                 self._publish(list(Path(name).iterdir()), destination)
         except OSError as error:
-            raise VsodError(
-                f"cannot write {self.output} ({error.strerror}): choose another place"
+            raise WriteError(
+                f"cannot write {self.output} ({error.strerror or error}): choose another place"
             ) from error
 
     def _publish(self, files: list[Path], destination: Path) -> None:
@@ -88,60 +86,48 @@ def plan_jobs(
     overwrite: bool,
     suffix: str = ".png",
     other_inputs: Sequence[Path] = (),
+    alpha: bool = False,
 ) -> list[Job]:
-    """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data."""
+    """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data.
+
+    Args:
+        source: See :func:`vsod.segment`, as for ``output`` and ``overwrite``.
+        suffix: Of the files in an output folder: one for each frame or, if a video's, each video.
+        other_inputs: More files and folders that must not be replaced.
+        alpha: Whether the results have transparency.
+    """
     ends_in_slash = os.fspath(output).endswith(("/", os.sep))
     source, output = Path(source).expanduser(), Path(output).expanduser()
     videos = find_sources(source, output)
     to_folder = ends_in_slash or output.is_dir() or not output.suffix
-    if videos[0].path == source:
+    if suffix in video_suffixes(alpha=False) and output.suffix.lower() != suffix:
+        if not to_folder:
+            raise VsodError(f"{output} is not a {suffix} file: leave out --format")
+        jobs = [Job(video, output / f"{video.name}{suffix}", to_folder=False) for video in videos]
+    elif videos[0].path == source:
         jobs = [Job(videos[0], output, to_folder, suffix)]
     elif to_folder:
         jobs = [Job(video, output / video.name, to_folder, suffix) for video in videos]
     else:
         raise VsodError(f"{source} is a folder of videos: give an output folder, not {output}")
     for job in jobs:
-        _check_format(job)
+        _check_format(job, alpha)
         _check_safety(job, overwrite, other_inputs)
     return jobs
 
 
-def run_jobs(
-    jobs: Sequence[Job],
-    work: Callable[[Job], Generator[None, None, None]],
-    progress: Progress | None,
-) -> int:
-    """Do every job that can be done, report those that failed, and return the frames written.
-
-    ``work`` yields once for each frame.
-    """
-    written, failures = 0, []
-    for job in jobs:
-        try:
-            with closing(work(job)) as frames:
-                for done, _ in enumerate(frames, start=1):
-                    written += 1
-                    if progress:
-                        progress(job.source.name, done, job.source.length)
-        except VsodError as error:
-            if len(jobs) == 1:
-                raise
-            failures.append(str(error))
-    if failures:
-        raise VsodError(f"{len(failures)} of {len(jobs)} videos failed: {'; '.join(failures)}")
-    return written
-
-
-def _check_format(job: Job) -> None:
+def _check_format(job: Job, alpha: bool) -> None:
+    if job.to_folder:
+        if job.output.is_file():
+            raise VsodError(f"{job.output} is a file, not a folder: choose another output")
+        return
     is_picture = isinstance(job.source, PictureSequence) and job.source.length == 1
-    suffixes = (".png",) * is_picture + OUTPUT_VIDEO_SUFFIXES
-    if job.to_folder and job.output.is_file():
-        raise VsodError(f"{job.output} is a file, not a folder: choose another output")
-    if not job.to_folder and job.output.suffix.lower() not in suffixes:
-        raise VsodError(
-            f"cannot write {job.source.path.name} as {job.output.suffix}: use "
-            f"{', '.join(suffixes)}, or no suffix for a folder of PNGs"
-        )
+    suffix, suffixes = job.output.suffix.lower(), (".png",) * is_picture + video_suffixes(alpha)
+    if suffix not in suffixes:
+        fault = f"cannot write {job.source.path.name} as {suffix}"
+        if suffix in video_suffixes(alpha=False):
+            fault = f"{suffix} has no transparency"
+        raise VsodError(f"{fault}: use {', '.join(suffixes)}, or no suffix for a folder of PNGs")
 
 
 def _check_safety(job: Job, overwrite: bool, other_inputs: Sequence[Path]) -> None:

@@ -6,74 +6,111 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image
 
-from vsod.media.pictures import Pixels, eight_bit, opened_picture
+from vsod.errors import VsodError
+from vsod.media.pictures import Pixels, opened_picture
 
 Mask = npt.NDArray[np.bool_]
 
-VOID_INDEX = 255
+MOST_LABELS = 16
+_VOID = 255
 _VOID_COLOR = (224, 224, 192)  # In the palette that DAVIS shares with Pascal VOC.
-_MOST_LABELS = 16
-_JPEG_TINT = 32  # The most colour that compression adds to a grey picture.
+_TINT = 32  # The most colour that compression adds to a grey picture.
 
 
 def read_mask(path: Path) -> Mask:
     """Read a mask as Boolean ``[H, W]``, by the rules in ``docs/datasets.md``."""
     with opened_picture(path) as image:
-        objects = _colored_objects(image)
-        if objects is not None and image.mode == "P":
-            return objects
-        is_colored = objects is not None
-        if objects is None:
-            objects = _grey_objects(image)
-        if image.has_transparency_data:
-            opaque = np.asarray(image.convert("RGBA").getchannel("A")) > 128
-            if not opaque.all():  # A cut-out, or strokes on a clear layer.
-                visible = objects & opaque
-                return opaque if is_colored or not visible.any() else visible
-        return objects
+        if path.name.lower().endswith("_gt.ppm"):  # FBMS draws on white.
+            return np.asarray(image.convert("RGB")).min(axis=2) < 255
+        if (alpha := _alpha(image)) is None:
+            colored = _colored_objects(image, path)
+            return _grey_objects(_grey(image)) if colored is None else colored
+        # A cut-out, or strokes on a clear layer.
+        opaque: Mask = alpha > alpha.max() // 2
+        if _is_colored(np.asarray(image.convert("RGB"))[opaque]):
+            return opaque & ~_void(image)
+        white = (_grey(image) > 128) & opaque
+        return white if white.any() else opaque
 
 
-def read_fbms_mask(path: Path) -> Mask:
-    """Read one of FBMS's own masks: objects in colours on white, or in greys on black."""
+def read_map(path: Path, labels: bool = False) -> Pixels:
+    """Read a predicted map as uint8 ``[H, W]``. With ``labels``, every level but 0 becomes 255."""
     with opened_picture(path) as image:
-        if image.mode == "RGB":
-            return np.asarray(image).min(axis=2) < 255
-        return np.asarray(image) > 0
+        if (grey := _alpha(image)) is None:
+            colored = _colored_objects(image, path)
+            grey = _grey(image, first_channel=True) if colored is None else colored * np.uint8(255)
+        elif np.ptp(drawn := _grey(image, first_channel=True)) and not _is_colored(image):
+            grey = np.minimum(grey, drawn)
+    return (grey > 0) * np.uint8(255) if labels else grey
 
 
-def read_map(path: Path) -> Pixels:
-    """Read a predicted map as uint8 ``[H, W]``: its first channel, or its coloured objects."""
-    with opened_picture(path) as image:
-        if image.mode == "P" and (objects := _colored_objects(image)) is not None:
-            return objects * np.uint8(255)
-        if image.mode in ("RGB", "RGBA", "LA"):
-            return np.array(image.getchannel(0))
-        return np.array(eight_bit(image).convert("L"))
+def _alpha(image: Image.Image) -> Pixels | None:
+    """Return the alpha channel, if any of the picture is transparent."""
+    if not image.has_transparency_data:
+        return None
+    alpha = np.array(image.convert("RGBA").getchannel("A"))
+    return alpha if alpha.min() < 255 else None
 
 
-def _colored_objects(image: Image.Image) -> Mask | None:
+def _grey(image: Image.Image, first_channel: bool = False) -> Pixels:
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image)
+        top = float(values.max())
+        if image.mode == "F" and top <= 1:
+            values = values * 255
+        elif top > 255:  # Two levels are a mask, whatever the upper one is.
+            values = values * (255 / (top if len(np.unique(values)) == 2 else max(top, 65535)))
+        return np.nan_to_num(values).clip(0, 255).round().astype(np.uint8)
+    if first_channel and image.mode in ("RGB", "RGBA"):
+        return np.array(image.getchannel(0))
+    return np.array(image.convert("L"))
+
+
+def _is_colored(picture: Image.Image | Pixels) -> bool:
+    rgb = np.asarray(picture.convert("RGB") if isinstance(picture, Image.Image) else picture)
+    red, green, blue = np.moveaxis(rgb, -1, 0)
+    spread = np.maximum(np.maximum(red, green), blue) - np.minimum(np.minimum(red, green), blue)
+    return bool(spread.max(initial=0) >= _TINT)
+
+
+def _void(image: Image.Image) -> Mask:
+    rgb = np.asarray(image.convert("RGB"))
+    void: Mask = (rgb == _VOID_COLOR).all(axis=2)
+    if image.mode == "P":  # Some palettes have a plain grey or white there.
+        void |= (np.asarray(image) == _VOID) & (rgb.min(axis=2) == rgb.max(axis=2))
+    return void
+
+
+def _colored_objects(image: Image.Image, path: Path) -> Mask | None:
     """Return the objects of a mask that has a colour for each, or ``None`` if it is grey."""
-    if image.mode not in ("P", "RGB", "RGBA"):
+    if image.mode not in ("P", "RGB", "RGBA") or not _is_colored(image):
         return None
-    red, green, blue = planes = [np.asarray(plane) for plane in image.convert("RGB").split()]
-    high, low = np.maximum.reduce(planes), np.minimum.reduce(planes)
-    if (high - low).max() < _JPEG_TINT:
-        return None
-    if image.mode != "P":
-        void = (red == _VOID_COLOR[0]) & (green == _VOID_COLOR[1]) & (blue == _VOID_COLOR[2])
-        return (high >= 64) & ~void  # The palette's darkest colours are 64 and 128.
-    indices = np.asarray(image)
-    # Optimisers reorder palettes, so black is the background wherever there is some.
-    objects: Mask = high > 0 if not high.all() else indices != 0
-    return objects & (indices != VOID_INDEX)
+    rgb = np.asarray(image.convert("RGB"))
+    # The usual palette's darkest colours have a channel at 64.
+    for background in (rgb.max(axis=2) < 64, rgb.min(axis=2) > 255 - _TINT):
+        if background.any():
+            return ~background & ~_void(image)
+    if image.mode == "P" or not np.ptp(rgb, axis=(0, 1)).any():
+        objects = np.asarray(image) != 0 if image.mode == "P" else rgb.any(axis=2)
+        return objects & ~_void(image)
+    raise VsodError(f"{path} is in colours, with no black or white background: save it in grey")
 
 
-def _grey_objects(image: Image.Image) -> Mask:
-    grey = np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("L"))
-    top = grey.max()
-    if top > 128:
-        return grey > (128 if top <= 255 else 128 * 257)
-    if top <= 1:
-        return grey > 0.5
-    # Dark and with few levels, it holds one label for each object.
-    return grey > (grey.min() if len(np.unique(grey)) <= _MOST_LABELS else 128)
+def _grey_objects(grey: Pixels) -> Mask:
+    counted = Image.fromarray(grey).getcolors(MOST_LABELS)
+    if counted is None:  # Soft edges.
+        return grey > 128
+    levels = sorted(level for _, level in counted if isinstance(level, int))
+    if levels[-1] <= 128:  # One dark level for each object.
+        return grey > (0 if levels == [1] else levels[0])
+    # Levels that fill an area are labels too, unlike the odd grey pixel on an edge.
+    labels = [level for level in levels[1:] if level <= 128 and _fills_an_area(grey == level)]
+    if 1 in labels and levels[-2] < MOST_LABELS:
+        return (grey > 0) & (grey != _VOID)
+    bright = [level for level in labels if level >= MOST_LABELS]
+    return (grey > 128) | np.isin(grey, bright) if bright else grey > 128
+
+
+def _fills_an_area(pixels: Mask) -> bool:
+    tall = pixels[:-2] & pixels[1:-1] & pixels[2:]
+    return bool((tall[:, :-2] & tall[:, 1:-1] & tall[:, 2:]).any())

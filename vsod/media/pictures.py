@@ -21,6 +21,7 @@ PICTURE_SUFFIXES = frozenset(
     # Pillow lacks these. Listing them makes such a frame an error instead of a silent gap.
     | {".heic", ".heif", ".jxl"}
 )
+MAX_PIXELS = 8192 * 8192
 FLO_SUFFIX = ".flo"
 FLOW_SUFFIXES = PICTURE_SUFFIXES | {FLO_SUFFIX}
 # Made by archivers, file servers and Windows.
@@ -41,17 +42,46 @@ def list_folders(folder: Path) -> list[Path]:
 
 def list_pictures(folder: Path, suffixes: Set[str] = PICTURE_SUFFIXES) -> list[Path]:
     """Return the picture files directly inside a folder, in natural order."""
-    return _listed(folder, lambda entry: f".{entry.name.rpartition('.')[2].lower()}" in suffixes)
+    return _listed(folder, lambda entry: _suffix(entry) in suffixes)
+
+
+def holds_pictures(folder: Path, depth: int = 3) -> bool:
+    """Whether there is a picture or a flow file in a folder, or a few levels below."""
+    with os.scandir(folder) as entries:
+        visible = (entry for entry in entries if not entry.name.startswith("."))
+        return any(
+            depth and holds_pictures(Path(entry), depth - 1)
+            if entry.is_dir()
+            else _suffix(entry) in FLOW_SUFFIXES
+            for entry in visible
+        )
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """Return the stored width and height, from the header alone."""
+    with _reading(path), Image.open(path) as image:
+        return image.size
 
 
 def read_picture(path: Path) -> Pixels:
     """Read a picture as upright uint8 RGB, ``[H, W, 3]``, on white where it is transparent."""
     with opened_picture(path) as opened:
-        image = eight_bit(opened)
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        return np.array(image.convert("RGB"))
+        return on_white(_eight_bit(opened))
+
+
+def on_white(image: Image.Image) -> Pixels:
+    """Return a picture as RGB, with white behind its transparent parts."""
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.array(image.convert("RGB"))
+
+
+def refuse_oversized(path: Path, width: int, height: int) -> None:
+    """Refuse a frame by the size in its header, before it takes any memory."""
+    if width * height > MAX_PIXELS:
+        raise VsodError(
+            f"{path} is {width}x{height}, over the limit of {MAX_PIXELS:,} pixels: scale it down"
+        )
 
 
 def read_depth(path: Path) -> npt.NDArray[np.float32]:
@@ -67,7 +97,7 @@ def read_depth(path: Path) -> npt.NDArray[np.float32]:
 
 
 def write_png(path: Path, pixels: Pixels) -> None:
-    """Write grey or RGB pixels as an 8-bit PNG."""
+    """Write grey, RGB or RGBA pixels as an 8-bit PNG."""
     # Run-length coding is several times faster than zlib's default, and as small for masks.
     Image.fromarray(pixels).save(path, "PNG", compress_type=zlib.Z_RLE)
 
@@ -75,21 +105,31 @@ def write_png(path: Path, pixels: Pixels) -> None:
 @contextmanager
 def opened_picture(path: Path) -> Iterator[Image.Image]:
     """Open a picture upright. A fault in reading it becomes an error that names the file."""
+    with _reading(path), Image.open(path) as image:
+        refuse_oversized(path, *image.size)
+        if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
+            raise VsodError(f"{path} holds several pictures: save it as a video or as frames")
+        ImageOps.exif_transpose(image, in_place=True)
+        yield image
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with Image.open(path) as image:
-            if image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False):
-                raise VsodError(f"{path} holds several pictures: save it as a video or as frames")
-            ImageOps.exif_transpose(image, in_place=True)
-            yield image
+        yield
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise VsodError(f"cannot read the picture {path}: {error}") from error
 
 
-def eight_bit(image: Image.Image) -> Image.Image:
+def _eight_bit(image: Image.Image) -> Image.Image:
     """Scale 16-bit grey down, which Pillow's own conversion would clip."""
     if image.mode.startswith("I"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image
+
+
+def _suffix(entry: os.DirEntry[str]) -> str:
+    return f".{entry.name.rpartition('.')[2].lower()}"
 
 
 def _listed(folder: Path, keep: Callable[[os.DirEntry[str]], bool]) -> list[Path]:

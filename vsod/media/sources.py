@@ -18,7 +18,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 
-def find_sources(path: Path, output: Path) -> list[Source]:
+def find_sources(path: Path, output: Path | None = None) -> list[Source]:
     """Return the videos at a path: a video, a picture, a folder of frames, or a folder of those.
 
     ``output`` is passed over if it lies inside the folder.
@@ -34,10 +34,10 @@ def find_sources(path: Path, output: Path) -> list[Source]:
     return [PictureSequence(path, [path]) if is_picture else VideoFile(path)]
 
 
-def _search_folder(folder: Path, output: Path) -> list[Source]:
+def _search_folder(folder: Path, output: Path | None) -> list[Source]:
     videos: list[Source] = []
     for entry in list_folder(folder):
-        if entry.resolve() == output.resolve():
+        if output and entry.resolve() == output.resolve():
             continue
         if not entry.is_dir():
             videos += [VideoFile(entry)] if entry.suffix.lower() in VIDEO_SUFFIXES else []

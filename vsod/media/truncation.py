@@ -9,6 +9,9 @@ from typing import BinaryIO
 
 from av.container import InputContainer
 
+_GIF_TAIL = 4096  # Its closing byte may be followed by padding.
+_TS_PACKET_SIZES = (188, 192, 204)
+
 
 def is_truncated(path: Path, container: InputContainer) -> bool:
     """Whether a file's own structure refers to bytes past its end."""
@@ -18,6 +21,12 @@ def is_truncated(path: Path, container: InputContainer) -> bool:
             header_end = _element_end(file)
             file.seek(header_end)
             return _element_end(file) > size
+    if container.format.name == "gif":
+        with path.open("rb") as file:
+            file.seek(max(size - _GIF_TAIL, 0))
+            return not file.read().rstrip(b"\0\r\n").endswith(b";")
+    if container.format.name == "mpegts":
+        return all(size % packet for packet in _TS_PACKET_SIZES)
     indices = (stream.index_entries for stream in container.streams)
     return any(index[-1].pos + index[-1].size > size for index in indices if len(index))
 

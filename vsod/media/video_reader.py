@@ -13,10 +13,12 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
+from PIL import Image
 
 from vsod.errors import VsodError
 from vsod.media.frames import DEFAULT_RATE, Frame, frame_name
 from vsod.media.orientation import Orientation
+from vsod.media.pictures import MAX_PIXELS, Pixels, on_white, refuse_oversized
 from vsod.media.truncation import is_truncated
 
 # FFmpeg would also follow playlists to other files and hosts, and show text files as video.
@@ -26,7 +28,8 @@ _CONTAINERS = (
 )
 _OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
 
-MAX_PIXELS = 8192 * 8192
+_UNSPECIFIED = 2
+_HD_WIDTH, _SD_HEIGHT = 1280, 576
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,10 @@ class VideoFormat:
     rate: Fraction = DEFAULT_RATE
     time_base: Fraction = 1 / DEFAULT_RATE
     pixel_aspect: Fraction = Fraction(1)
-    color_primaries: int = 2  # Unspecified.
-    color_trc: int = 2
+    color_primaries: int = _UNSPECIFIED
+    color_trc: int = _UNSPECIFIED
+    # Players disagree on such a video's colours, so only a copy as untagged looks the same in all.
+    is_untagged_hd: bool = False
 
 
 @dataclass
@@ -73,6 +78,9 @@ class VideoFile:
                 1 / aspect if Orientation.of(first).transposed else aspect,
                 first.color_primaries,
                 first.color_trc,
+                first.colorspace == _UNSPECIFIED
+                and first.format.name.startswith("yuv")
+                and (first.width >= _HD_WIDTH or first.height > _SD_HEIGHT),
             )
 
     @contextmanager
@@ -80,7 +88,11 @@ class VideoFile:
         """Open the file as a container, and as nothing else."""
         try:
             container = av.open(
-                f"file:{self.path}", container_options=_OPEN_OPTIONS, metadata_errors="replace"
+                f"file:{self.path}",
+                # The decoder's limit, for frames that are larger than the header says.
+                options={"max_pixels": str(MAX_PIXELS)},
+                container_options=_OPEN_OPTIONS,
+                metadata_errors="replace",
             )
         except PermissionError:
             raise VsodError(f"cannot read {self.path}: permission denied") from None
@@ -106,8 +118,7 @@ class VideoFile:
                 time = (frame.pts or 0) * unit
                 if previous is not None and time <= previous.time:
                     time = previous.time + previous.duration
-                rgb = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-                upright = orientation.apply(np.asarray(rgb, np.uint8))
+                upright = orientation.apply(_to_rgb(frame, converter))
                 duration = frame.duration * unit or 1 / _rate(stream)
                 yield (previous := Frame(upright, frame_name(index), time, duration))
 
@@ -116,11 +127,8 @@ class VideoFile:
             if Disposition.attached_pic not in stream.disposition:
                 if stream.codec_context is None:
                     raise VsodError(f"{self.path} uses a codec that FFmpeg lacks: convert it")
-                if stream.width * stream.height > MAX_PIXELS:
-                    raise VsodError(
-                        f"{self.path} is {stream.width}x{stream.height}, over the limit of "
-                        "8192x8192 pixels in all: scale it down"
-                    )
+                refuse_oversized(self.path, stream.width, stream.height)
+                stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
                 return stream
         raise VsodError(f"{self.path} has no video track: give a video or a picture")
 
@@ -144,6 +152,13 @@ class VideoFile:
                 f"{self.path} is damaged or cut short after {count} frames: "
                 "get a complete copy, or re-encode the part that plays"
             )
+
+
+def _to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
+    has_alpha = any(component.is_alpha for component in frame.format.components)
+    converted = converter.reformat(frame, format="rgba" if has_alpha else "rgb24", threads=1)
+    pixels = np.asarray(converted.to_ndarray(), np.uint8)
+    return on_white(Image.fromarray(pixels)) if has_alpha else pixels
 
 
 def _rate(stream: av.VideoStream) -> Fraction:

@@ -11,26 +11,39 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from vsod.errors import VsodError
 from vsod.media.audio import AudioCopier
+from vsod.media.encodings import choose_encoding
 from vsod.media.frames import Frame, PictureSequence, Write
 from vsod.media.pictures import Pixels
 from vsod.media.video_reader import VideoFile, VideoFormat
 
-# With B-frames, MP4 would lose the duration of a last frame that is held.
-_X264_OPTIONS = {"crf": "18", "preset": "veryfast", "bf": "0"}
 _BT709 = 1
 
 
 @contextmanager
-def video_writer(path: Path, source: VideoFile | PictureSequence) -> Iterator[Write]:
-    """Write H.264 with the source's timing and sound, and none of its tags."""
+def video_writer(path: Path, source: VideoFile | PictureSequence | None = None) -> Iterator[Write]:
+    """Write a video with the source's timing and sound, and none of its tags."""
     try:
         with ExitStack() as stack:
             form, sound = VideoFormat(), None
             if isinstance(source, VideoFile):
                 form, sound = source.format, stack.enter_context(source.open())
-            encoder = _Encoder(stack.enter_context(av.open(f"file:{path}", "w")), form, sound)
-            yield encoder.write
-            encoder.finish()
+            # By default the picture would be shifted by as much as the sound starts before zero.
+            timing = (
+                {"avoid_negative_ts": "disabled"}
+                if path.suffix.lower() in (".mkv", ".webm")
+                else {}
+            )
+            container = stack.enter_context(av.open(f"file:{path}", "w", container_options=timing))
+            encoder: _Encoder | None = None
+
+            def write(frame: Frame, pixels: Pixels) -> None:
+                nonlocal encoder
+                encoder = encoder or _Encoder(container, path.suffix, pixels.shape, form, sound)
+                encoder.write(frame, pixels)
+
+            yield write
+            if encoder:
+                encoder.finish()
     except av.FFmpegError as error:
         if isinstance(error, OSError):
             raise
@@ -40,38 +53,49 @@ def video_writer(path: Path, source: VideoFile | PictureSequence) -> Iterator[Wr
 
 
 class _Encoder:
+    """The streams of one file. Frames of another size than the first are scaled to it."""
+
     def __init__(
-        self, container: OutputContainer, form: VideoFormat, sound: InputContainer | None
+        self,
+        container: OutputContainer,
+        suffix: str,
+        shape: tuple[int, ...],
+        form: VideoFormat,
+        sound: InputContainer | None,
     ) -> None:
         self.container, self.time_base = container, form.time_base
-        self.stream = container.add_stream("libx264", form.rate, _X264_OPTIONS)
-        codec = self.stream.codec_context
+        encoding = choose_encoding(suffix, shape)
+        stream = container.add_stream(encoding.codec, form.rate, dict(encoding.options))
+        assert isinstance(stream, av.VideoStream)
+        self.stream, codec = stream, stream.codec_context
+        stream.height, stream.width, stream.pix_fmt = shape[0], shape[1], encoding.pixel_format
         # Without this, times would snap to the average rate.
-        codec.time_base = self.stream.time_base = form.time_base
+        codec.time_base = stream.time_base = form.time_base
         codec.sample_aspect_ratio = form.pixel_aspect
-        codec.colorspace, codec.color_range = _BT709, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = form.color_primaries, form.color_trc
+        self.matrix = Colorspace.ITU601 if form.is_untagged_hd else Colorspace.ITU709
+        self.range = ColorRange.JPEG if stream.format.is_rgb else ColorRange.MPEG
+        codec.color_range = self.range
+        if not (form.is_untagged_hd or stream.format.is_rgb):
+            codec.colorspace = _BT709
         self.audio = None if sound is None else AudioCopier(sound, container)
         self.converter = VideoReformatter()
         self.durations: dict[int | None, int] = {}
 
     def write(self, frame: Frame, pixels: Pixels) -> None:
-        stream = self.stream
-        if not stream.codec_context.is_open:
-            stream.height, stream.width = pixels.shape[:2]
-            # The usual 4:2:0 sampling cannot hold odd sizes.
-            stream.pix_fmt = "yuv444p" if stream.width % 2 or stream.height % 2 else "yuv420p"
+        if pixels.ndim == 2:  # Converted straight from grey, a mask would get a faint colour cast.
+            pixels = np.dstack([pixels] * 3)
         picture = self.converter.reformat(
-            # Converted straight from grey, a mask would get a faint colour cast.
-            av.VideoFrame.from_ndarray(np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels),
-            stream.width,
-            stream.height,
-            stream.pix_fmt,
+            av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24"),
+            self.stream.width,
+            self.stream.height,
+            self.stream.pix_fmt,
             src_color_range=ColorRange.JPEG,
-            dst_color_range=ColorRange.MPEG,
-            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=self.range,
+            dst_colorspace=self.matrix,
             threads=1,
         )
+        picture.colorspace = self.stream.codec_context.colorspace
         picture.pts, picture.time_base = round(frame.time / self.time_base), self.time_base
         self.durations[picture.pts] = round(frame.duration / self.time_base)
         self._encode(picture)

@@ -45,6 +45,8 @@ class Scorer:
     """
 
     def __init__(self, measures: Sequence[Measure]) -> None:
+        if not measures:
+            raise ValueError("measures is empty: name at least one")
         chosen = [check_choice("measure", measure, Measure) for measure in measures]
         self._counted = {k: v for m in chosen for k, v in _FROM_HISTOGRAMS.get(m, {}).items()}
         self._spatial: dict[str, Callable[..., float]] = {}

@@ -57,6 +57,11 @@ class SaliencyNetwork(nn.Module):
         self.output_weights = {"logits": 1.0}
         self.provenance: dict[str, Any] = {}
 
+    @property
+    def usual_clip_length(self) -> int:
+        """The default length of a clip: the papers' 4, if neighbours matter."""
+        return 4 if self.past_frames or self.future_frames else 1
+
     def forward_clips(self, clips: Tensor) -> Tensor:
         """Map ``[B, T, 3, H, W]`` to ``[B, T, 1, H, W]``. A network with a guide gets that too."""
         raise NotImplementedError

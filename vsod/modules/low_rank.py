@@ -31,7 +31,7 @@ class LowRankLinear(nn.Module):
     @torch.no_grad()
     def merged(self) -> nn.Linear:
         """Return one plain layer that does the same, at no cost over the original."""
-        linear = nn.Linear(*self.weight.shape[::-1], device="meta")
+        linear = nn.Linear(self.down.shape[1], self.up.shape[0], device="meta")
         linear.weight = nn.Parameter(self.weight + self.up @ self.down, requires_grad=False)
         linear.bias = self.bias
         return linear

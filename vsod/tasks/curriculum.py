@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from pytorch_lightning import Trainer
+from pytorch_lightning.utilities import rank_zero_warn
 from torch import nn
 from torch.optim import Adam, Optimizer
 
-from vsod.data import Sampling
 from vsod.errors import VsodError
 from vsod.models import SaliencyNetwork
-from vsod.options import require_positive
+from vsod.options import changed, require_positive
 from vsod.tasks.optimization import Optimization
 
 
@@ -30,37 +31,45 @@ class Phase:
         data: Changes to the DataModule's settings, above all its ``mix`` of datasets.
         loss: The default is the task's.
         output_weights: The default is the task's.
-        optimization: The default is the task's.
+        optimization: Changes to the task's, by the names of :class:`Optimization`'s arguments.
     """
 
     name: str = "train"
     epochs: int | None = None
     subnetwork: dict[str, Any] = field(default_factory=dict)
-    data: Sampling | None = None
+    data: dict[str, Any] = field(default_factory=dict)
     loss: nn.Module | None = None
     output_weights: dict[str, float] | None = None
-    optimization: Optimization | None = None
+    optimization: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_positive(epochs=self.epochs)
+
+
+class Defaults(NamedTuple):
+    """The task's settings, from which each phase's start."""
+
+    loss: nn.Module
+    output_weights: dict[str, float]
+    optimization: Optimization
 
 
 class Stage:
     """A phase, applied to a network: what runs, what learns and at which rates."""
 
     def __init__(
-        self, phase: Phase, defaults: Phase, whole: SaliencyNetwork, first_epoch: int
+        self, phase: Phase, defaults: Defaults, whole: SaliencyNetwork, first_epoch: int
     ) -> None:
         self.phase, self.first_epoch = phase, first_epoch
         self.network = whole.subnetwork(**phase.subnetwork)
         self.loss: Any = phase.loss if phase.loss is not None else defaults.loss
-        self.output_weights = (
-            phase.output_weights or defaults.output_weights or self.network.output_weights
-        )
+        left_out = whole.output_weights.keys() - self.network.output_weights.keys()
+        inherited = {k: v for k, v in defaults.output_weights.items() if k not in left_out}
+        self.output_weights = phase.output_weights or inherited or self.network.output_weights
         if unknown := self.output_weights.keys() - self.network.output_weights.keys():
             outputs = ", ".join(self.network.output_weights)
             raise VsodError(f"phase {phase.name!r} has no output {min(unknown)!r}, only {outputs}")
-        self.optimization = phase.optimization or defaults.optimization or Optimization()
+        self.optimization = changed(defaults.optimization, phase.optimization)
         running = set(self.network.parameters())
         self.rates = {p: r for p, r in self.optimization.peak_rates(whole).items() if p in running}
         if not self.rates:
@@ -97,7 +106,8 @@ class Stage:
         factor = self.optimization.rate_factor(*self._progress(trainer, batch_index), epoch)
         for group in optimizer.param_groups:
             example = group["params"][0]
-            group["lr"] = self.rates.get(example, 0.0) * factor
+            if not trainer.lr_scheduler_configs:  # Only a search for the rate brings one.
+                group["lr"] = self.rates.get(example, 0.0) * factor
             group["weight_decay"] = self.optimization.weight_decay if example.ndim > 1 else 0.0
             group["decoupled_weight_decay"] = self.optimization.decoupled_decay
 
@@ -124,7 +134,9 @@ class Curriculum:
         epochs: Their total, or ``None`` if the last phase leaves its length to the Trainer.
     """
 
-    def __init__(self, phases: Sequence[Phase], defaults: Phase, network: SaliencyNetwork) -> None:
+    def __init__(
+        self, phases: Sequence[Phase], defaults: Defaults, network: SaliencyNetwork
+    ) -> None:
         self.stages: list[Stage] = []
         self.epochs: int | None = 0
         for phase in phases:
@@ -138,10 +150,27 @@ class Curriculum:
         """Return the stage that an epoch belongs to."""
         return next(stage for stage in reversed(self.stages) if stage.first_epoch <= epoch)
 
+    def set_length(self, trainer: Trainer) -> None:
+        """End the run with the last phase."""
+        limit, last = trainer.max_epochs or -1, self.stages[-1]
+        if self.epochs is not None and not 0 < limit < self.epochs:
+            trainer.fit_loop.max_epochs = self.epochs
+        elif 0 < limit <= last.first_epoch:
+            rank_zero_warn(f"max_epochs={limit} ends the run before the phase {last.phase.name!r}")
+
+    def hold_early_stopping(self, trainer: Trainer) -> None:
+        """Let early stopping see the last phase alone: the others score other networks."""
+        if len(self.stages) > 1 and trainer.current_epoch <= self.stages[-1].first_epoch:
+            for callback in trainer.early_stopping_callbacks:
+                callback.wait_count = 0
+                callback.best_score = torch.tensor(
+                    math.inf if callback.mode == "min" else -math.inf
+                )
+
     def optimizer(self) -> Optimizer:
         """Build one optimiser, whose groups hold the parameters that every phase treats alike."""
         groups = defaultdict(list)
         for parameter in self._parameters:
             rates = tuple(stage.rates.get(parameter) for stage in self.stages)
             groups[rates, parameter.ndim > 1].append(parameter)
-        return Adam([{"params": members} for members in groups.values()], foreach=True)
+        return Adam([{"params": members} for members in groups.values()], lr=0, foreach=True)

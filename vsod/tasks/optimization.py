@@ -23,7 +23,7 @@ class Optimization:
         fixed_statistics: Parts that learn but run in eval mode, so that their statistics stay.
         weight_decay: Applied to kernels and matrices, not to biases and norms.
         decoupled_decay: AdamW's decay, and not an L2 term in the gradient.
-        warmup_steps: Steps over which the rate rises to its peak.
+        warmup_steps: Steps over which the rate rises to its peak: a tenth of the phase at most.
         decay_epochs: Divide the rate by ten this often. The default is a cosine decay to zero.
     """
 
@@ -38,6 +38,8 @@ class Optimization:
 
     def __post_init__(self) -> None:
         require_positive(decay_epochs=self.decay_epochs)
+        if isinstance(self.frozen, str) or isinstance(self.fixed_statistics, str):
+            raise ValueError("parts are given as a list, such as ['backbone']")
 
     def peak_rates(self, network: nn.Module) -> dict[nn.Parameter, float]:
         """Return the peak rate of every parameter that is not frozen."""
@@ -56,7 +58,7 @@ class Optimization:
 
     def rate_factor(self, step: int, steps: float, epoch: int) -> float:
         """Return the share of the peak rate for a step and epoch, counted within the phase."""
-        warmup = min((step + 1) / max(self.warmup_steps, 1), 1.0)
+        warmup = min((step + 1) / max(min(self.warmup_steps, steps / 10), 1), 1.0)
         if self.decay_epochs is not None:
             return warmup * 0.1 ** (epoch // self.decay_epochs)
         return warmup * (1 + math.cos(math.pi * step / max(steps, 1))) / 2

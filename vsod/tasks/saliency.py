@@ -20,7 +20,7 @@ from vsod.metrics import SaliencyMetrics
 from vsod.models import SaliencyNetwork
 from vsod.models.factory import start_from
 from vsod.models.weights_file import DESCRIPTION_KEY, IDLE_KEY, Description
-from vsod.tasks.curriculum import Curriculum, Phase
+from vsod.tasks.curriculum import Curriculum, Defaults, Phase
 from vsod.tasks.optimization import Optimization
 from vsod.tasks.processes import is_padding, refuse_sync_batchnorm, share_statistics
 
@@ -56,11 +56,8 @@ class SaliencyTask(LightningModule):
             start_from(network, weights)
         # Trained networks load in eval mode, which Lightning would warn of.
         self.network = network.to(memory_format=torch.channels_last).train()
-        defaults = Phase(
-            loss=HybridLoss() if loss is None else loss,
-            output_weights=output_weights,
-            optimization=optimization,
-        )
+        loss = HybridLoss() if loss is None else loss
+        defaults = Defaults(loss, output_weights or {}, optimization or Optimization())
         self.curriculum = Curriculum(phases or [Phase()], defaults, network)
         self.losses = nn.ModuleList(stage.loss for stage in self.curriculum.stages)
         self.metrics = SaliencyMetrics()
@@ -72,10 +69,9 @@ class SaliencyTask(LightningModule):
     def setup(self, stage: str) -> None:
         if stage != "fit":
             return
-        trainer, epochs = self.trainer, self.curriculum.epochs
+        trainer = self.trainer
         refuse_sync_batchnorm(trainer, self.network)
-        if epochs is not None and not 0 <= (trainer.max_epochs or 0) < epochs:
-            trainer.fit_loop.max_epochs = epochs
+        self.curriculum.set_length(trainer)
         if isinstance(data := getattr(trainer, "datamodule", None), SaliencyDataModule):
             trainer.reload_dataloaders_every_n_epochs = 1  # type: ignore[attr-defined]
             for later in self.curriculum.stages:  # A fault should not wait for its phase.
@@ -88,6 +84,9 @@ class SaliencyTask(LightningModule):
 
     def configure_optimizers(self) -> Optimizer:
         return self.curriculum.optimizer()
+
+    def on_train_epoch_start(self) -> None:
+        self.curriculum.hold_early_stopping(self.trainer)
 
     def on_train_batch_start(self, batch: Clip, batch_idx: int) -> None:
         # Unlike the start of an epoch, this hook also runs when a run resumes in mid-epoch.
