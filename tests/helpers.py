@@ -23,6 +23,20 @@ TINY_GTNET = {
 TINY_VIT = {"backbone": "test_vit", "adapted_blocks": 2, "input_size": 48, "flow_size": 48}
 
 
+class Foreign(torch.nn.Module):
+    """A network as other people write them: a shared ReLU, `view`, and a tuple of outputs."""
+
+    def __init__(self):
+        super().__init__()
+        self.encoder, self.middle = torch.nn.Conv2d(3, 8, 3, 2, 1), torch.nn.Conv2d(8, 8, 3, 1, 1)
+        self.relu, self.head = torch.nn.ReLU(inplace=True), torch.nn.Conv2d(8, 1, 1)
+
+    def forward(self, images):
+        features = self.relu(self.middle(self.relu(self.encoder(images))))
+        coarse = self.head(features - features.view(len(images), -1).mean(1)[:, None, None, None])
+        return torch.nn.functional.interpolate(coarse, images.shape[-2:]), coarse
+
+
 def lively(module):
     """Open an untrained module's gates, so that its output depends on other frames."""
     for name, parameter in module.named_parameters():

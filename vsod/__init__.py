@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from vsod.inference.export import export_onnx
     from vsod.inference.files import segment
     from vsod.media.preview import Preview
-    from vsod.models import create_model
+    from vsod.models import attach_dcfm, create_model
 
 __version__ = "0.1.0"
 __all__ = [
     "Preview",
     "Segmenter",
     "VsodError",
+    "attach_dcfm",
     "create_model",
     "export_onnx",
     "list_models",
@@ -30,6 +31,7 @@ _LAZY = {
     "Preview": "vsod.media.preview",
     "export_onnx": "vsod.inference.export",
     "segment": "vsod.inference.files",
+    "attach_dcfm": "vsod.models",
     "create_model": "vsod.models",
 }
 __getattr__, __dir__ = lazy_attributes(globals(), _LAZY)

@@ -9,7 +9,9 @@ import torch
 from torch.testing import assert_close
 
 from tests.helpers import (
+    Foreign,
     gliding_frames,
+    lively,
     load_folder,
     save_video,
     tiny_gtnet,
@@ -17,9 +19,10 @@ from tests.helpers import (
     tiny_vit,
     tree,
 )
-from vsod import VsodError, segment
+from vsod import VsodError, attach_dcfm, segment
 from vsod.cli import main
 from vsod.inference import export
+from vsod.models import CPD, GCPANet
 
 EXAMPLE = Path(__file__).parents[2] / "examples/onnx_masks.py"
 
@@ -33,6 +36,19 @@ def test_the_guide_is_an_input_and_the_batch_is_free(build, tmp_path):
     [logits] = onnxruntime.InferenceSession(path).run(["logits"], inputs)
     assert_close(torch.from_numpy(logits), network(frames, guide), atol=1e-3, rtol=1e-3)
     assert str(EXAMPLE.parents[1]).encode() not in path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: CPD("test_resnet", width=8),
+        lambda: GCPANet("test_resnet", width=8),
+        lambda: lively(attach_dcfm(Foreign(), ["encoder"])),
+    ],
+    ids=["CPD", "GCPANet", "a foreign host"],
+)
+def test_the_other_networks_export(build, tmp_path):
+    assert export.export_onnx(tmp_path / "network.onnx", build(), size=(40, 56)) < 1e-4
 
 
 def test_the_example_gives_the_engines_masks(tmp_path, monkeypatch, capsys):

@@ -35,7 +35,7 @@ def test_half_precision_keeps_tiny_variances(tmp_path):
     ("change", "message"),
     [
         ({"format_version": 99}, "needs a newer vsod"),
-        ({"architecture": "os.system"}, "it knows DCFNet"),
+        ({"architecture": "os.system"}, "it knows CPD, DCFNet"),
         ({"arguments": {"colour": "red"}}, "describes no network"),
         ({"arguments": {"backbone": "resnet18"}}, "does not fit"),
     ],

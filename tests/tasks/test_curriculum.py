@@ -95,6 +95,9 @@ def test_two_processes_agree_resume_and_score_like_one(datasets, tmp_path):
     assert len(weights) == 4  # Two ranks of the unbroken run, and of the resumed one.
     for other in weights[1:]:
         assert_close(other, weights[0], rtol=0, atol=0)
+    hosted = [torch.load(tmp_path / f"hosted-{rank}.pt") for rank in (0, 1)]
+    assert_close(*hosted, rtol=0, atol=0)
+    assert hosted[0]["temporal.0.block.blend.gate.bias"] != 0
     for name in ("DAVIS", "three", "one"):
         task, _ = three_phases(datasets)
         data = SaliencyDataModule(val=datasets / name)
@@ -106,6 +109,7 @@ def test_two_processes_agree_resume_and_score_like_one(datasets, tmp_path):
     ("optimization", "expected"),
     [
         (Optimization(1), [1, 0.8536, 0.5, 0.1464]),
+        (Optimization(1, triangular=True, sgd_momentum=0.9), [0.01, 0.505, 1, 0.505]),
         (Optimization(1, warmup_steps=0, decay_epochs=1), [1, 1, 0.1, 0.1]),
     ],
 )

@@ -13,6 +13,7 @@ from tests.helpers import (
     TINY,
     TINY_GTNET,
     TINY_VIT,
+    Foreign,
     load_folder,
     moved_parts,
     quiet_trainer,
@@ -22,19 +23,22 @@ from tests.helpers import (
     tiny_network,
     tree,
 )
-from vsod import create_model
+from vsod import attach_dcfm, create_model
 from vsod.cli import main
 from vsod.cpu_kernels import DepthwiseInFloat32
 from vsod.data import SaliencyDataModule
 from vsod.losses import HybridLoss
 from vsod.media.pictures import read_picture
-from vsod.models import DCFNet, GTNet, GuidedViT
+from vsod.models import CPD, DCFNet, GCPANet, GTNet, GuidedViT
 from vsod.tasks import Optimization, SaliencyTask, SamplePredictions
 
 NETWORKS = {
     "DCFNet": lambda: DCFNet(**TINY),
     "GTNet": lambda: GTNet(**TINY_GTNET),
     "GTNet on a MobileNet": lambda: GTNet(**TINY_GTNET | {"backbone": "test_efficientnet"}),
+    "CPD+DCF": lambda: CPD("test_resnet", width=8, input_size=48, dcfm=True),
+    "GCPA+DCF": lambda: GCPANet("test_resnet", width=8, input_size=48, dcfm=True),
+    "a foreign host": lambda: attach_dcfm(Foreign(), ["encoder"], input_size=48),
     "GuidedViT": lambda: GuidedViT(**TINY_VIT),
 }
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 
-from tests.helpers import quiet_trainer, tiny_gtnet
+from tests.helpers import Foreign, quiet_trainer, tiny_gtnet
+from vsod import attach_dcfm
 from vsod.data import SaliencyDataModule
 from vsod.tasks import Phase, SaliencyTask
 
@@ -50,6 +51,12 @@ def main(datasets, output):
         [scores] = trainer.validate(task, data, checkpoint, verbose=False)
         if trainer.is_global_zero:
             (output / f"{name}.json").write_text(json.dumps(scores))
+    hosted, trainer = (
+        attach_dcfm(Foreign(), ["encoder"], input_size=32),
+        quiet_trainer(max_epochs=2, **options),
+    )
+    trainer.fit(SaliencyTask(hosted), SaliencyDataModule(datasets / "DAVIS", batch_size=2))
+    torch.save(hosted.state_dict(), output / f"hosted-{trainer.global_rank}.pt")
 
 
 if __name__ == "__main__":

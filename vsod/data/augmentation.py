@@ -23,6 +23,7 @@ class Augmentation:
 
     Args:
         min_area: The smallest share of a frame that the crop keeps.
+        max_area: The largest.
         max_stretch: The largest factor between the crop's aspect ratio and the frame's.
         horizontal_flip: The probability of mirroring left to right.
         vertical_flip: The probability of mirroring top to bottom.
@@ -34,6 +35,7 @@ class Augmentation:
     """
 
     min_area: float = 0.5
+    max_area: float = 1.0
     max_stretch: float = 4 / 3
     horizontal_flip: float = 0.5
     vertical_flip: float = 0.0
@@ -91,7 +93,7 @@ class Augmentation:
         )
 
     def _draw_box(self, random: np.random.Generator) -> Box:
-        area = random.uniform(self.min_area, 1)
+        area = random.uniform(self.min_area, self.max_area)
         stretch = math.pow(self.max_stretch, random.uniform(-1, 1))
         sides = np.sqrt([area * stretch, area / stretch]).clip(max=1)
         corner = random.random(2) * (1 - sides)

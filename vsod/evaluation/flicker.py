@@ -26,7 +26,7 @@ def flicker(predictions: Sequence[Prediction]) -> list[float]:
 
     def read(prediction: Prediction) -> tuple[int, Pixels, Field]:
         frame = estimator.shrink(read_picture(prediction.video.frames[prediction.frame]))
-        grey = prediction.read().astype(np.float32) / 255
+        grey = np.divide(prediction.read(), 255, dtype=np.float32)
         return prediction.frame, frame, resize_field(grey, size)
 
     changes = []

@@ -41,7 +41,7 @@ def deploy(
     network: SaliencyNetwork,
     device: torch.device,
     dtype: torch.dtype,
-    layout: torch.memory_format = torch.channels_last,
+    layout: torch.memory_format | None = None,
 ) -> SaliencyNetwork:
     """Return a frozen copy with BatchNorm and adapters folded into their layers."""
     network = copy.deepcopy(network).eval().requires_grad_(False)
@@ -52,7 +52,7 @@ def deploy(
         for name, child in part.named_children():
             if isinstance(child, LowRankLinear):
                 setattr(part, name, child.merged())
-    return network.to(device, dtype, memory_format=layout)  # type: ignore[call-overload]
+    return network.to(device, dtype, memory_format=layout or network.memory_format)  # type: ignore[call-overload]
 
 
 def _fold_batch_norms(module: nn.Module) -> None:

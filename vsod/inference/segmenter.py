@@ -120,5 +120,7 @@ class Segmenter:
 
 
 def _to_mask(logits: Tensor, size: tuple[int, ...]) -> Pixels:
+    if len(logits) != 1:
+        raise VsodError(f"the network gives {len(logits)} maps for a frame: give it one class")
     resized = F.interpolate(logits[None].float(), size, mode="bilinear")[0, 0]
     return resized.sigmoid_().mul_(255).round_().to(torch.uint8).cpu().numpy()

@@ -7,7 +7,7 @@ from kornia.filters import guided_blur
 from vsod.media.pictures import Pixels
 
 # The filter's coefficients are fitted on a grid about this fine, in windows of this many cells.
-_CELLS, _WINDOW = 320, 3
+_CELLS, _WINDOW = 320, 5
 _SMOOTHING = 1e-4
 # Filtering spreads a faint halo both ways, which would show as a veil. It is cut off at this level.
 _VEIL = 0.15

@@ -3,12 +3,15 @@
 from os import PathLike
 from pathlib import Path
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from vsod.errors import VsodError
+from vsod.models.cpd import CPD
 from vsod.models.dcfnet import DCFNet
+from vsod.models.gcpanet import GCPANet
 from vsod.models.gtnet import GTNet
 from vsod.models.guided_vit import GuidedViT
+from vsod.models.hosted import HostedDCFM
 from vsod.models.network import SaliencyNetwork
 from vsod.models.published import with_published
 from vsod.models.released import RELEASES
@@ -17,9 +20,7 @@ from vsod.zoo import DEFAULT_MODEL, ZOO
 
 # A weights file picks from this table; it never names a class to import.
 ARCHITECTURES: dict[str, type[SaliencyNetwork]] = {
-    "DCFNet": DCFNet,
-    "GTNet": GTNet,
-    "GuidedViT": GuidedViT,
+    kind.__name__: kind for kind in (CPD, DCFNet, GCPANet, GTNet, GuidedViT, HostedDCFM)
 }
 _LOADING_ARGUMENTS = ("pretrained_backbone", "backbone_file")
 
@@ -27,6 +28,7 @@ _LOADING_ARGUMENTS = ("pretrained_backbone", "backbone_file")
 def create_model(
     name_or_path: str | PathLike[str] = DEFAULT_MODEL,
     *,
+    host: nn.Module | None = None,
     backbone_file: str | PathLike[str] | None = None,
 ) -> SaliencyNetwork:
     """Return a trained network, in eval mode and float32, on the CPU.
@@ -37,6 +39,7 @@ def create_model(
     Args:
         name_or_path: A name from :func:`vsod.list_models`, a file from ``save_pretrained``, a
             checkpoint from ``vsod fit``, or a checkpoint that a paper's authors released.
+        host: For weights from :func:`vsod.attach_dcfm`, the network that it was given, untrained.
         backbone_file: A local copy of that backbone.
 
     Example:
@@ -44,19 +47,7 @@ def create_model(
         320
     """
     description, state = _read(name_or_path)
-    if description.architecture not in ARCHITECTURES:
-        raise VsodError(
-            f"{name_or_path} holds a {description.architecture}, which this vsod does not have: "
-            f"it knows {', '.join(ARCHITECTURES)}"
-        )
-    # A file does not get to start a download, or to name another file.
-    arguments = {k: v for k, v in description.arguments.items() if k not in _LOADING_ARGUMENTS}
-    try:
-        network = ARCHITECTURES[description.architecture](
-            input_size=description.input_size, **arguments
-        )
-    except (TypeError, ValueError) as error:
-        raise VsodError(f"{name_or_path} describes no network that vsod builds: {error}") from error
+    network = _build(description, name_or_path, host)
     state = with_published(network, state, description.backbone_fingerprint, backbone_file)
     _load(network, state, name_or_path, partial=False)
     network.provenance = dict(description.provenance)
@@ -72,6 +63,34 @@ def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> N
     state = with_published(network, state, description.backbone_fingerprint, None)
     _load(network, state, name_or_path, partial=True)
     network.provenance = dict(description.provenance)
+
+
+def _build(description: Description, source: object, host: nn.Module | None) -> SaliencyNetwork:
+    if description.architecture not in ARCHITECTURES:
+        raise VsodError(
+            f"{source} holds a {description.architecture}, which this vsod does not have: "
+            f"it knows {', '.join(ARCHITECTURES)}"
+        )
+    # A file does not get to start a download, or to name another file.
+    arguments = {k: v for k, v in description.arguments.items() if k not in _LOADING_ARGUMENTS}
+    try:
+        if "host" in arguments:
+            if host is None and arguments["host"] is None:
+                raise VsodError(
+                    f"{source} was made by attach_dcfm from a network that vsod does not have: "
+                    "load it in Python, with create_model(path, host=that_network)"
+                )
+            own = host is None
+            arguments["host"] = (
+                _build(Description(**arguments["host"]), source, None) if own else host
+            )
+        elif host is not None:
+            raise VsodError(f"{source} was not made by attach_dcfm: leave out host")
+        return ARCHITECTURES[description.architecture](
+            input_size=description.input_size, **arguments
+        )
+    except (TypeError, ValueError) as error:
+        raise VsodError(f"{source} describes no network that vsod builds: {error}") from error
 
 
 def _read(
@@ -101,7 +120,9 @@ def _load(
 ) -> None:
     own = network.state_dict()
     faults = [f"{key} has no place" for key in state if key not in own]
-    faults += [f"{key} is missing" for key in own if key not in state and not partial]
+    # Files from before PyTorch 0.4.1 lack BatchNorm's count of batches.
+    needed = [] if partial else [key for key in own if not key.endswith("num_batches_tracked")]
+    faults += [f"{key} is missing" for key in needed if key not in state]
     faults += [
         f"{key} is {list(state[key].shape)}, not {list(tensor.shape)}"
         for key, tensor in own.items()

@@ -14,7 +14,7 @@ from vsod.models.gtnet import TaughtOutputs
 from vsod.models.network import SaliencyNetwork
 from vsod.models.transformer import TAPS, AdaptedTransformer
 from vsod.modules import RFB, Teaching, TemporalModulator
-from vsod.modules.layers import ConvBN
+from vsod.modules.layers import ConvBN, resize
 from vsod.options import FlowMethod, check_choice
 
 Streams = Literal["both", "motion"]
@@ -171,4 +171,4 @@ def _pyramid(widths: Sequence[int]) -> list[nn.Module]:
 
 def _resize(features: Tensor, size: Sequence[int]) -> Tensor:
     # Aligned corners would shift the tokens by up to half a patch.
-    return F.interpolate(features, tuple(size), mode="bilinear")
+    return resize(features, size, aligned=False)

@@ -41,6 +41,7 @@ class SaliencyNetwork(nn.Module):
         flow: How its guide is estimated, if that is flow.
         output_weights: Each field of :meth:`outputs`, with its default weight in the loss.
         subnetwork_options: The arguments that :meth:`subnetwork` may change.
+        memory_format: The layout in which its convolutions run.
         provenance: Where the weights come from: data, config, licence.
     """
 
@@ -48,6 +49,7 @@ class SaliencyNetwork(nn.Module):
     future_frames = 0
     guide: GuideKind | None = None
     flow: FlowSettings | None = None
+    memory_format = torch.channels_last
     subnetwork_options: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, input_size: int, **arguments: Any) -> None:

@@ -43,11 +43,11 @@ class _BatchNorm(nn.BatchNorm2d):
         return super().forward(features)
 
 
-def resize(features: Tensor, size: Sequence[int]) -> Tensor:
-    """Resize ``[N, C, H, W]`` bilinearly with aligned corners, as the papers' decoders do."""
+def resize(features: Tensor, size: Sequence[int], aligned: bool = True) -> Tensor:
+    """Resize ``[N, C, H, W]`` bilinearly, by default with aligned corners as most decoders do."""
     if tuple(features.shape[-2:]) == tuple(size):
         return features
-    return F.interpolate(features, size=tuple(size), mode="bilinear", align_corners=True)
+    return F.interpolate(features, size=tuple(size), mode="bilinear", align_corners=aligned)
 
 
 def global_average(features: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ import torch
 from pytorch_lightning import Trainer
 from pytorch_lightning.utilities import rank_zero_warn
 from torch import nn
-from torch.optim import Adam, Optimizer
+from torch.optim import SGD, Adam, Optimizer
 
 from vsod.errors import VsodError
 from vsod.models import SaliencyNetwork
@@ -173,4 +173,10 @@ class Curriculum:
         for parameter in self._parameters:
             rates = tuple(stage.rates.get(parameter) for stage in self.stages)
             groups[rates, parameter.ndim > 1].append(parameter)
-        return Adam([{"params": members} for members in groups.values()], lr=0, foreach=True)
+        params = [{"params": members} for members in groups.values()]
+        momentum, *others = {stage.optimization.sgd_momentum for stage in self.stages}
+        if others:
+            raise VsodError("the phases share one optimiser: give them all the same sgd_momentum")
+        if momentum is None:
+            return Adam(params, lr=0, foreach=True)
+        return SGD(params, lr=0, momentum=momentum, nesterov=momentum > 0, foreach=True)

@@ -11,7 +11,7 @@ from vsod.options import require_positive
 
 @dataclass
 class Optimization:
-    """Adam's settings and schedule, and which parts it trains.
+    """The optimiser's settings and schedule, and which parts it trains.
 
     A part is a submodule of the network, named as in ``named_modules`` or by the end of that name:
     in GTNet, ``motion.backbone`` is one backbone and ``backbone`` is both.
@@ -25,6 +25,8 @@ class Optimization:
         decoupled_decay: AdamW's decay, and not an L2 term in the gradient.
         warmup_steps: Steps over which the rate rises to its peak: a tenth of the phase at most.
         decay_epochs: Divide the rate by ten this often. The default is a cosine decay to zero.
+        triangular: Instead, rise from a hundredth of the peak to it in mid-phase, and fall back.
+        sgd_momentum: Use Nesterov SGD with this momentum, and not Adam, in all phases alike.
     """
 
     learning_rate: float = 1e-3
@@ -35,6 +37,8 @@ class Optimization:
     decoupled_decay: bool = True
     warmup_steps: int = 50
     decay_epochs: int | None = None
+    triangular: bool = False
+    sgd_momentum: float | None = None
 
     def __post_init__(self) -> None:
         require_positive(decay_epochs=self.decay_epochs)
@@ -58,6 +62,8 @@ class Optimization:
 
     def rate_factor(self, step: int, steps: float, epoch: int) -> float:
         """Return the share of the peak rate for a step and epoch, counted within the phase."""
+        if self.triangular:
+            return 1 - 0.99 * abs(2 * step / max(steps, 1) - 1)
         warmup = min((step + 1) / max(min(self.warmup_steps, steps / 10), 1), 1.0)
         if self.decay_epochs is not None:
             return warmup * 0.1 ** (epoch // self.decay_epochs)

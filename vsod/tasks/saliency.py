@@ -55,7 +55,7 @@ class SaliencyTask(LightningModule):
         if weights is not None:
             start_from(network, weights)
         # Trained networks load in eval mode, which Lightning would warn of.
-        self.network = network.to(memory_format=torch.channels_last).train()
+        self.network = network.to(memory_format=network.memory_format).train()
         loss = HybridLoss() if loss is None else loss
         defaults = Defaults(loss, output_weights or {}, optimization or Optimization())
         self.curriculum = Curriculum(phases or [Phase()], defaults, network)
