@@ -33,7 +33,9 @@ class Foreign(torch.nn.Module):
 
     def forward(self, images):
         features = self.relu(self.middle(self.relu(self.encoder(images))))
-        coarse = self.head(features - features.view(len(images), -1).mean(1)[:, None, None, None])
+        coarse = self.head(
+            features - features.view(images.size(0), -1).mean(1)[:, None, None, None]
+        )
         return torch.nn.functional.interpolate(coarse, images.shape[-2:]), coarse
 
 

@@ -11,6 +11,7 @@ from PIL import Image
 
 from tests.helpers import gliding_frames, load_folder, load_video, save_picture, save_video, tree
 from vsod import Preview, Segmenter, VsodError, segment
+from vsod.media.video_reader import VideoFile
 
 UNEVEN = [0, 40, 50, 300, 333]
 
@@ -131,6 +132,10 @@ def test_a_cutout_keeps_its_alpha(network, tmp_path, suffix, size):
     source = save_video(tmp_path / "in.mp4", gliding_frames(3, size=size), audio="aac")
     for output in ("frames", f"out{suffix}"):
         segment(source, tmp_path / output, network, "cutout", threshold=0.5)
+    reread = next(VideoFile(tmp_path / f"out{suffix}").frames()).pixels
+    assert (
+        reread[decode_with_alpha(tmp_path / f"out{suffix}")[0, ..., 3] == 0].min(initial=255) == 255
+    )
     expected = np.stack(list(load_folder(tmp_path / "frames").values())).astype(int)
     assert np.ptp(expected[..., 3]) > 100
     assert np.abs(decode_with_alpha(tmp_path / f"out{suffix}") - expected)[..., 3].mean() < 3

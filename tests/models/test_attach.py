@@ -7,11 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 from torchvision.models.segmentation import lraspp_mobilenet_v3_large
 
 from tests.helpers import TINY, Foreign, gliding_frames, lively, tiny_network
 from vsod import Segmenter, VsodError, attach_dcfm, create_model
 from vsod.models import CPD, DCFNet, GCPANet
+from vsod.models.factory import start_from
 
 # A host, where to attach, and how to get its logits.
 HOSTS = {
@@ -70,6 +72,7 @@ def test_a_foreign_host_reloads_only_when_given(tmp_path):
     network.save_pretrained(path := tmp_path / "weights")
     clip = torch.rand(1, 3, 3, 32, 32)
     assert_close(create_model(path, host=Foreign())(clip), network(clip))
+    assert_close(create_model(path, host=network.host)(clip), network(clip))
     assert b"Foreign" not in path.read_bytes()
     with pytest.raises(VsodError, match="host="):
         create_model(path)
@@ -90,6 +93,44 @@ def test_the_engine_streams_it_in_threads():
     logits = network(torch.tensor(frames).permute(0, 3, 1, 2)[None] / 255).detach()
     masks = list(Segmenter(network, "cpu", "float32", batch_size=3).stream(frames, threaded=True))
     assert np.abs(masks - 255 * logits[0, :, 0].sigmoid().numpy()).max() < 0.51
+
+
+def test_the_engine_keeps_a_block_on_a_layer_that_it_would_fold():
+    host = tiny_network(temporal_stages=0)
+    network, frames = (
+        lively(attach_dcfm(host, ["backbone.stages.0.0.1"])),
+        gliding_frames(3, size=(48, 48)),
+    )
+    logits = network(torch.tensor(frames).permute(0, 3, 1, 2)[None] / 255).detach()
+    masks = list(Segmenter(network, "cpu", "float32").stream(frames))
+    assert np.abs(masks - 255 * logits[0, :, 0].sigmoid().numpy()).max() < 1
+    assert Segmenter(attach_dcfm(Foreign(), ["encoder"])).dtype == torch.float32
+
+
+def test_gradient_checkpointing_in_the_host_changes_no_gradient():
+    class Frugal(nn.Sequential):
+        def forward(self, images):
+            return checkpoint(super().forward, images, use_reentrant=False)
+
+    gradients, clip = [], torch.rand(1, 3, 3, 16, 16)
+    for kind in (nn.Sequential, Frugal):
+        torch.manual_seed(0)
+        network = lively(attach_dcfm(kind(nn.Conv2d(3, 8, 3), nn.Conv2d(8, 1, 1)), ["0"]))
+        network(clip).sum().backward()
+        gradients.append([parameter.grad for parameter in network.parameters()])
+    assert_close(*gradients)
+
+
+def test_starting_weights_are_the_hosts_or_fit_the_same_places(tmp_path):
+    host, clip = tiny_network(temporal_stages=0), torch.rand(1, 2, 3, 32, 32)
+    host.save_pretrained(tmp_path / "host")
+    start_from(
+        network := attach_dcfm(DCFNet(**TINY, temporal_stages=0), ["aspp"]), tmp_path / "host"
+    )
+    assert_close(network.eval()(clip), host(clip))
+    attach_dcfm(Foreign(), ["encoder"]).save_pretrained(tmp_path / "other")
+    with pytest.raises(VsodError, match="has at="):
+        start_from(attach_dcfm(Foreign(), ["middle"]), tmp_path / "other")
 
 
 def test_normalisation_and_another_output():

@@ -57,7 +57,8 @@ def deploy(
 
 def _fold_batch_norms(module: nn.Module) -> None:
     for (conv_name, conv), (norm_name, norm) in pairwise(list(module.named_children())):
-        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+        is_hooked = conv._forward_hooks or norm._forward_hooks  # As by attach_dcfm.
+        if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d) and not is_hooked:
             setattr(module, conv_name, fuse_conv_bn_eval(conv, norm))
             setattr(
                 module, norm_name, norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity()

@@ -54,8 +54,16 @@ def export_onnx(
 
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".vsod-partial-", dir=output.parent) as folder:
-        _write(network, shape, partial := Path(folder, output.name))
-        difference = _difference(network, shape, partial)
+        try:
+            _write(network, shape, partial := Path(folder, output.name))
+            difference = _difference(network, shape, partial)
+        except OSError:
+            raise
+        except Exception as error:  # The exporter and the runtime share no base class.
+            cause = " ".join(str(error).split())[:200]
+            raise VsodError(
+                f"this network does not export with a free batch size: {cause}"
+            ) from error
         if not difference <= TOLERANCE:
             raise VsodError(f"the exported network is off by {difference:.2g}: it was not saved")
         partial.replace(output)

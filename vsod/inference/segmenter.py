@@ -59,10 +59,11 @@ class Segmenter:
     ) -> None:
         require_positive(batch_size=batch_size, window=window)
         self.device = choose_device(device)
-        self.dtype = choose_dtype(precision, self.device)
         self.window, self.detect_cuts = window, detect_cuts and window is None
         self.batch_size = window or batch_size
         network = model if isinstance(model, SaliencyNetwork) else create_model(model)
+        is_safe = network.runs_in_bfloat16 or precision != "auto"
+        self.dtype = choose_dtype(precision if is_safe else "float32", self.device)
         self.network = deploy(network, self.device, self.dtype)
         self._estimator = None
         if network.flow is not None:

@@ -27,8 +27,8 @@ class Job:
     to_folder: bool
     suffix: str = ".png"  # Of the files in a folder.
 
-    def replaced_files(self) -> list[Path]:
-        """Return the existing files that this job's results would take the place of."""
+    def existing_files(self) -> list[Path]:
+        """Return the files that have the names of this job's results."""
         if not self.to_folder:
             files = [self.output]
         elif isinstance(self.source, PictureSequence):
@@ -100,9 +100,10 @@ def plan_jobs(
     source, output = Path(source).expanduser(), Path(output).expanduser()
     videos = find_sources(source, output)
     to_folder = ends_in_slash or output.is_dir() or not output.suffix
-    if suffix in video_suffixes(alpha=False) and output.suffix.lower() != suffix:
-        if not to_folder:
-            raise VsodError(f"{output} is not a {suffix} file: leave out --format")
+    as_videos = suffix in video_suffixes(alpha=False)
+    if as_videos and not to_folder and output.suffix.lower() != suffix:
+        raise VsodError(f"{output} is not a {suffix} file: leave out --format")
+    if as_videos and to_folder:
         jobs = [Job(video, output / f"{video.name}{suffix}", to_folder=False) for video in videos]
     elif videos[0].path == source:
         jobs = [Job(videos[0], output, to_folder, suffix)]
@@ -131,7 +132,7 @@ def _check_format(job: Job, alpha: bool) -> None:
 
 
 def _check_safety(job: Job, overwrite: bool, other_inputs: Sequence[Path]) -> None:
-    replaced = job.replaced_files()
+    replaced = job.existing_files()
     inputs = [job.source.path, *job.source.files, *other_inputs]
     inputs += [folder / job.source.name for folder in other_inputs]
     identities = {_identity(path) for path in inputs if path.exists()}

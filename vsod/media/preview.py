@@ -4,18 +4,22 @@ import base64
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
 from vsod.media.compositing import overlay
-from vsod.media.frames import DEFAULT_RATE, Frame
+from vsod.media.frames import DEFAULT_RATE, Frame, PictureSequence
 from vsod.media.pictures import Pixels
 from vsod.media.sources import find_sources
+from vsod.media.video_reader import VideoFile, VideoFormat
 from vsod.media.video_writer import video_writer
 
 MOST_FRAMES = 120
@@ -27,7 +31,7 @@ class Preview:
 
     Args:
         frames: Anything that :func:`vsod.segment` reads or writes, or grey or RGB arrays.
-        masks: One for each array, to tint it with.
+        masks: One for each array, to tint it with: uint8, or else from 0 to 1.
 
     Example:
         >>> frames, masks = np.zeros((9, 48, 64, 3), np.uint8), np.zeros((9, 48, 64), np.uint8)
@@ -36,15 +40,27 @@ class Preview:
     """
 
     def __init__(
-        self, frames: str | PathLike[str] | Iterable[Pixels], masks: Iterable[Pixels] | None = None
+        self,
+        frames: str | PathLike[str] | PictureSequence | Iterable[Pixels],
+        masks: Iterable[ArrayLike] | None = None,
     ) -> None:
-        if isinstance(frames, str | PathLike):
-            timed = find_sources(Path(frames).expanduser())[0].frames()
+        if masks is not None and isinstance(frames, Iterator):
+            raise ValueError("give the frames as a list: the masks may draw on the same iterator")
+        source = (
+            find_sources(Path(frames).expanduser())[0]
+            if isinstance(frames, str | PathLike)
+            else frames
+        )
+        self._format = source.format if isinstance(source, VideoFile) else VideoFormat()
+        if isinstance(source, VideoFile | PictureSequence):
+            timed = source.frames()
         else:
             step = 1 / DEFAULT_RATE
-            timed = (Frame(np.asarray(p), "", n * step, step) for n, p in enumerate(frames))
+            timed = (Frame(np.asarray(p), "", n * step, step) for n, p in enumerate(source))
         with closing(timed):
-            self._frames = list(_shrunk(islice(timed, MOST_FRAMES), masks))
+            self._frames = list(
+                _shrunk(islice(timed, MOST_FRAMES), masks, self._format.pixel_aspect)
+            )
         if not self._frames:
             raise ValueError("there are no frames to show")
 
@@ -58,7 +74,8 @@ class Preview:
     def video(self) -> "InlineVideo":
         """Return the frames as a silent video, which a notebook plays."""
         with TemporaryDirectory() as folder:
-            with video_writer(path := Path(folder, "preview.mp4")) as write:
+            form = replace(self._format, pixel_aspect=Fraction(1), is_untagged_hd=False)
+            with video_writer(path := Path(folder, "preview.mp4"), form) as write:
                 for frame in self._frames:
                     write(frame, frame.pixels)
             return InlineVideo(path.read_bytes())
@@ -79,15 +96,21 @@ class InlineVideo:
         return f'<video controls autoplay loop muted src="{source}"></video>'
 
 
-def _shrunk(frames: Iterator[Frame], masks: Iterable[Pixels] | None) -> Iterator[Frame]:
-    """Bring the frames to one small, even size, and to a steady rate that suits the first."""
-    masks, size, step = iter(() if masks is None else masks), (0, 0), 1 / DEFAULT_RATE
+def _shrunk(
+    frames: Iterator[Frame], masks: Iterable[ArrayLike] | None, aspect: Fraction
+) -> Iterator[Frame]:
+    """Bring the frames to one small, even size with square pixels."""
+    masks, size = iter(() if masks is None else masks), (0, 0)
     for index, frame in enumerate(frames):
         pixels = np.asarray(Image.fromarray(frame.pixels).convert("RGB"))
-        if (mask := next(masks, None)) is not None:
-            pixels = overlay(pixels, np.asarray(mask))
+        if (given := next(masks, None)) is not None:
+            mask = np.asarray(given)
+            pixels = overlay(
+                pixels, (mask if mask.dtype == np.uint8 else mask * 255).astype(np.uint8)
+            )
         if not index:
-            scale = min(_SIDE / max(pixels.shape[:2]), 1)
-            height, width = (max(round(side * scale / 2), 1) * 2 for side in pixels.shape[:2])
+            sides = pixels.shape[1] * float(aspect), pixels.shape[0]
+            scale = min(_SIDE / max(sides), 1)
+            width, height = (max(round(side * scale / 2), 1) * 2 for side in sides)
             size = width, height
-        yield Frame(np.asarray(Image.fromarray(pixels).resize(size)), "", index * step, step)
+        yield frame._replace(pixels=np.asarray(Image.fromarray(pixels).resize(size)))

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from vsod.errors import VsodError, WriteError
+from vsod.media.frames import PictureSequence
 from vsod.media.jobs import Job
+from vsod.media.pictures import natural_key
 from vsod.media.preview import Preview
 from vsod.options import Progress
 from vsod.wording import count
@@ -23,10 +25,12 @@ class Result:
 
     outputs: list[Path]
     frames: int
+    _first: Job = field(repr=False)
 
     def preview(self) -> Preview:
         """Return the start of the first output, small. Its ``video()`` plays in a notebook."""
-        return Preview(self.outputs[0])
+        files = sorted(self._first.existing_files(), key=natural_key)
+        return Preview(PictureSequence(files[0], files) if self._first.to_folder else files[0])
 
     def _repr_png_(self) -> bytes:
         return self.preview()._repr_png_()
@@ -67,4 +71,4 @@ def run_jobs(
             failures.append(str(error))
     if failures:
         raise VsodError(f"{len(failures)} of {len(jobs)} videos failed: {'; '.join(failures)}")
-    return Result([job.output for job in jobs], written)
+    return Result([job.output for job in jobs], written, jobs[0])

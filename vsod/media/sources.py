@@ -15,6 +15,7 @@ Source = VideoFile | PictureSequence
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg"}
     | {".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"}
+    | {".3g2", ".asf", ".dv", ".f4v", ".m2v", ".qt", ".rm", ".rmvb", ".vob", ".y4m"}
 )
 
 

@@ -9,7 +9,8 @@ from typing import BinaryIO
 
 from av.container import InputContainer
 
-_GIF_TAIL = 4096  # Its closing byte may be followed by padding.
+_TAIL = 1 << 16  # The largest Ogg page.
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _TS_PACKET_SIZES = (188, 192, 204)
 
 
@@ -22,13 +23,26 @@ def is_truncated(path: Path, container: InputContainer) -> bool:
             file.seek(header_end)
             return _element_end(file) > size
     if container.format.name == "gif":
+        return not _tail(path).rstrip(b"\0\r\n").endswith(b";")  # Padding may follow its last byte.
+    if container.format.name == "ogg":
+        page = _tail(path).rpartition(b"OggS")[2].ljust(23, b"\0")
+        lengths = page[23 : 23 + page[22]]
+        is_last = page[1] & 4
+        return not is_last or len(page) < 23 + len(lengths) + sum(lengths)
+    if container.format.name == "asf":
         with path.open("rb") as file:
-            file.seek(max(size - _GIF_TAIL, 0))
-            return not file.read().rstrip(b"\0\r\n").endswith(b";")
+            properties = file.read(_TAIL).partition(_ASF_FILE_PROPERTIES)[2]
+        return int.from_bytes(properties[24:32], "little") > size
     if container.format.name == "mpegts":
         return all(size % packet for packet in _TS_PACKET_SIZES)
     indices = (stream.index_entries for stream in container.streams)
     return any(index[-1].pos + index[-1].size > size for index in indices if len(index))
+
+
+def _tail(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _TAIL, 0))
+        return file.read()
 
 
 def _element_end(file: BinaryIO) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -19,6 +20,7 @@ from vsod.errors import VsodError
 from vsod.media.frames import DEFAULT_RATE, Frame, frame_name
 from vsod.media.orientation import Orientation
 from vsod.media.pictures import MAX_PIXELS, Pixels, on_white, refuse_oversized
+from vsod.media.timeline import steady_packets
 from vsod.media.truncation import is_truncated
 
 # FFmpeg would also follow playlists to other files and hosts, and show text files as video.
@@ -28,6 +30,8 @@ _CONTAINERS = (
 )
 _OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
 
+# FFmpeg's own decoders for these drop the alpha.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 _UNSPECIFIED = 2
 _HD_WIDTH, _SD_HEIGHT = 1280, 576
 
@@ -63,12 +67,12 @@ class VideoFile:
     def length(self) -> int | None:
         """The number of frames that the header states, which may be wrong."""
         with self.open() as container:
-            return self._video_stream(container).frames or None
+            return self.video_stream(container).frames or None
 
     @cached_property
     def format(self) -> VideoFormat:
         with self.open() as container:
-            stream = self._video_stream(container)
+            stream = self.video_stream(container)
             first = next(self._decode(container, stream))
             aspect = stream.sample_aspect_ratio or Fraction(1)
             rate = _rate(stream)
@@ -110,11 +114,11 @@ class VideoFile:
         previous: Frame | None = None
         orientation: Orientation | None = None
         with self.open() as container:
-            stream = self._video_stream(container)
+            stream = self.video_stream(container)
             stream.thread_type = "AUTO"
             for index, frame in enumerate(self._decode(container, stream)):
                 orientation = orientation or Orientation.of(frame)
-                unit = frame.time_base or 1 / _rate(stream)
+                unit = frame.time_base or stream.time_base or 1 / _rate(stream)
                 time = (frame.pts or 0) * unit
                 if previous is not None and time <= previous.time:
                     time = previous.time + previous.duration
@@ -122,7 +126,8 @@ class VideoFile:
                 duration = frame.duration * unit or 1 / _rate(stream)
                 yield (previous := Frame(upright, frame_name(index), time, duration))
 
-    def _video_stream(self, container: InputContainer) -> av.VideoStream:
+    def video_stream(self, container: InputContainer) -> av.VideoStream:
+        """Return the open file's picture track."""
         for stream in container.streams.video:
             if Disposition.attached_pic not in stream.disposition:
                 if stream.codec_context is None:
@@ -133,15 +138,17 @@ class VideoFile:
         raise VsodError(f"{self.path} has no video track: give a video or a picture")
 
     def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        count, whole = 0, True
+        count, whole, decoder = 0, True, _decoder(stream)
         # AVI has times for packets alone, and FFmpeg's guesses for reordered frames run late.
         slots: deque[int | None] = deque(maxlen=None if container.format.name == "avi" else 0)
         try:
-            for packet in container.demux(stream):
+            for packet in steady_packets(container, stream):
+                if packet.stream.index != stream.index:
+                    continue
                 if packet.size:
                     whole = not packet.is_corrupt  # Playback survives all but a cut last packet.
                     slots.append(packet.dts)
-                for frame in stream.decode(packet):
+                for frame in decoder.decode(packet):
                     frame.pts = slots.popleft() if slots else frame.pts
                     count += 1
                     yield frame
@@ -152,6 +159,15 @@ class VideoFile:
                 f"{self.path} is damaged or cut short after {count} frames: "
                 "get a complete copy, or re-encode the part that plays"
             )
+
+
+def _decoder(stream: av.VideoStream) -> Any:
+    has_alpha = any(key.lower() == "alpha_mode" for key in stream.metadata)
+    if has_alpha and (name := _ALPHA_DECODERS.get(stream.codec_context.name)):
+        decoder = av.CodecContext.create(name, "r")
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        return decoder
+    return stream
 
 
 def _to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:

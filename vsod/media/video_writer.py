@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -17,22 +18,20 @@ from vsod.media.pictures import Pixels
 from vsod.media.video_reader import VideoFile, VideoFormat
 
 _BT709 = 1
+_MATROSKA = (".mkv", ".webm")
 
 
 @contextmanager
-def video_writer(path: Path, source: VideoFile | PictureSequence | None = None) -> Iterator[Write]:
+def video_writer(path: Path, source: VideoFile | PictureSequence | VideoFormat) -> Iterator[Write]:
     """Write a video with the source's timing and sound, and none of its tags."""
     try:
         with ExitStack() as stack:
-            form, sound = VideoFormat(), None
+            form, sound = source if isinstance(source, VideoFormat) else VideoFormat(), None
             if isinstance(source, VideoFile):
-                form, sound = source.format, stack.enter_context(source.open())
+                form, opened = source.format, stack.enter_context(source.open())
+                sound = opened, source.video_stream(opened)
             # By default the picture would be shifted by as much as the sound starts before zero.
-            timing = (
-                {"avoid_negative_ts": "disabled"}
-                if path.suffix.lower() in (".mkv", ".webm")
-                else {}
-            )
+            timing = {"avoid_negative_ts": "disabled"} if path.suffix.lower() in _MATROSKA else {}
             container = stack.enter_context(av.open(f"file:{path}", "w", container_options=timing))
             encoder: _Encoder | None = None
 
@@ -61,24 +60,29 @@ class _Encoder:
         suffix: str,
         shape: tuple[int, ...],
         form: VideoFormat,
-        sound: InputContainer | None,
+        sound: tuple[InputContainer, av.VideoStream] | None,
     ) -> None:
         self.container, self.time_base = container, form.time_base
         encoding = choose_encoding(suffix, shape)
         stream = container.add_stream(encoding.codec, form.rate, dict(encoding.options))
         assert isinstance(stream, av.VideoStream)
         self.stream, codec = stream, stream.codec_context
-        stream.height, stream.width, stream.pix_fmt = shape[0], shape[1], encoding.pixel_format
+        (height, width, *_), aspect = shape, form.pixel_aspect
+        # PyAV cannot state a pixel shape in Matroska, and of our codecs only H.264 has its own.
+        if suffix.lower() in _MATROSKA and encoding.codec != "libx264":
+            height, width = max(height, round(height / aspect)), max(width, round(width * aspect))
+            aspect = Fraction(1)
+        stream.height, stream.width, stream.pix_fmt = height, width, encoding.pixel_format
         # Without this, times would snap to the average rate.
         codec.time_base = stream.time_base = form.time_base
-        codec.sample_aspect_ratio = form.pixel_aspect
+        codec.sample_aspect_ratio = aspect
         codec.color_primaries, codec.color_trc = form.color_primaries, form.color_trc
         self.matrix = Colorspace.ITU601 if form.is_untagged_hd else Colorspace.ITU709
         self.range = ColorRange.JPEG if stream.format.is_rgb else ColorRange.MPEG
         codec.color_range = self.range
         if not (form.is_untagged_hd or stream.format.is_rgb):
             codec.colorspace = _BT709
-        self.audio = None if sound is None else AudioCopier(sound, container)
+        self.audio = None if sound is None else AudioCopier(*sound, container)
         self.converter = VideoReformatter()
         self.durations: dict[int | None, int] = {}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils.module_tracker import ModuleTracker
 
 from vsod.errors import VsodError
 from vsod.modules import TemporalBlock
@@ -19,6 +20,7 @@ _MOST_CANDIDATES = 40
 
 # A host sees one flat batch of frames. This tells its hooks, in each thread, where the clips end.
 _clip_length: ContextVar[int | None] = ContextVar("clip_length", default=None)
+_TRACKER = ModuleTracker()
 
 
 class Attachment(nn.Module):
@@ -35,13 +37,17 @@ class Attachment(nn.Module):
         assert self.block.blend is not None
         for parameter in self.block.blend.parameters():
             nn.init.zeros_(parameter)
+        self._last_length: int | None = None
         self.is_narrowed = width < channels
         if self.is_narrowed:
             self.narrow = nn.Conv2d(channels, width, 1)
             self.widen = nn.Conv2d(width, channels, 1, bias=False)
 
     def forward(self, submodule: nn.Module, inputs: Any, features: Tensor) -> Tensor:
-        if (length := _clip_length.get()) is None:
+        # Gradient checkpointing runs a layer again in the backward pass, outside the context.
+        length = self._last_length if _TRACKER.is_bw else _clip_length.get()
+        self._last_length = length
+        if length is None:
             return features
         clips = features.unflatten(0, (-1, length))
         if not self.is_narrowed:
@@ -78,6 +84,14 @@ def attach_blocks(host: nn.Module, at: Sequence[str], run: Callable[[], object])
     for name, attachment in zip(at, attachments, strict=True):
         host.get_submodule(name).register_forward_hook(attachment)
     return attachments
+
+
+def detach_blocks(host: nn.Module) -> None:
+    """Remove the attachments from a host that was taken out of a temporal network."""
+    for module in host.modules():
+        for key, hook in list(module._forward_hooks.items()):
+            if isinstance(hook, Attachment):
+                del module._forward_hooks[key]
 
 
 @torch.no_grad()

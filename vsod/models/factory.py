@@ -60,6 +60,11 @@ def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> N
     Every stored tensor must fit. Parts that the file lacks keep their values.
     """
     description, state = _read(name_or_path, idle=True)
+    if isinstance(network, HostedDCFM):
+        if description.architecture == HostedDCFM.__name__:  # Its tensors could fit other layers.
+            network.describe().require_same_network(description, name_or_path)
+        else:
+            state = {f"host.{key}": tensor for key, tensor in state.items()}
     state = with_published(network, state, description.backbone_fingerprint, None)
     _load(network, state, name_or_path, partial=True)
     network.provenance = dict(description.provenance)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from vsod.errors import VsodError
-from vsod.models.attachment import attach_blocks, clips_of
+from vsod.models.attachment import attach_blocks, clips_of, detach_blocks
 from vsod.models.network import SaliencyNetwork
 from vsod.modules.layers import resize
 
@@ -52,6 +52,8 @@ class HostedDCFM(SaliencyNetwork):
             output=output,
         )
         self.host, self.output = copy.deepcopy(host), output
+        detach_blocks(self.host)
+        self.runs_in_bfloat16 = described is not None
         self.provenance = {} if described is None else dict(described.provenance)
         like = next(host.parameters(), torch.zeros(0))
         for name, values in (("mean", mean), ("std", std)):
@@ -78,7 +80,7 @@ class HostedDCFM(SaliencyNetwork):
                 result = result.get("out", next(iter(result.values()))) if is_named else result[0]
         except (LookupError, TypeError) as error:
             raise VsodError(f"the host returns no tensor at output={self.output!r}") from error
-        if result.ndim not in (3, 4) or len(result) != len(frames):
+        if result.ndim not in (3, 4) or result.shape[0] != frames.shape[0]:
             raise VsodError(
                 f"the host returns {list(result.shape)}, not maps: choose another output"
             )

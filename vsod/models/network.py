@@ -42,6 +42,7 @@ class SaliencyNetwork(nn.Module):
         output_weights: Each field of :meth:`outputs`, with its default weight in the loss.
         subnetwork_options: The arguments that :meth:`subnetwork` may change.
         memory_format: The layout in which its convolutions run.
+        runs_in_bfloat16: Whether the engine may pick that type by itself.
         provenance: Where the weights come from: data, config, licence.
     """
 
@@ -50,6 +51,7 @@ class SaliencyNetwork(nn.Module):
     guide: GuideKind | None = None
     flow: FlowSettings | None = None
     memory_format = torch.channels_last
+    runs_in_bfloat16 = True
     subnetwork_options: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, input_size: int, **arguments: Any) -> None:
@@ -151,7 +153,7 @@ class SaliencyNetwork(nn.Module):
         state = without_published(self)
         if half:
             # Vectors stay as they are: they weigh little, and a variance can underflow float16.
-            state = {k: v.to(torch.float16) if v.ndim > 1 else v for k, v in state.items()}
+            state |= {k: v.half() for k, v in state.items() if v.ndim > 1 and v.is_floating_point()}
         save_weights(path, self.describe(), state)
 
     @classmethod

@@ -59,7 +59,10 @@ def save_weights(
     path: str | PathLike[str], description: Description, state: Mapping[str, Tensor]
 ) -> None:
     """Write a safetensors file with the description in its header."""
-    tensors = {key: tensor.contiguous() for key, tensor in state.items()}
+    # Copies, because safetensors refuses a layer that goes by two names.
+    tensors = {
+        key: tensor.clone(memory_format=torch.contiguous_format) for key, tensor in state.items()
+    }
     # save_file would make the file readable by its owner alone.
     Path(path).write_bytes(
         safetensors.torch.save(tensors, {DESCRIPTION_KEY: description.to_json()})
