@@ -12,7 +12,8 @@ Precision = Literal["auto", "float32", "bfloat16"]
 Measure = Literal["s", "f", "e", "mae", "weighted_f", "davis"]
 FlowEncoding = Literal["colors", "vectors"]
 FlowMethod = Literal["dis", "raft"]
-DEFAULT_BATCH_SIZE = 8
+# A CPU gains nothing from more, and every waiting frame takes memory.
+CPU_BATCH_SIZE, GPU_BATCH_SIZE = 4, 8
 DEFAULT_BACKGROUND = "blur"
 
 # Called after each frame with the video's name, its frames done, and their number if known.

@@ -4,7 +4,8 @@ from pathlib import Path
 
 DEFAULT_MODEL = "fast"
 
-ZOO = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in ("fast",)}
+_NAMES = ("fast", "gtnet-small")
+ZOO = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in _NAMES}
 
 
 def list_models() -> list[str]:
@@ -12,6 +13,6 @@ def list_models() -> list[str]:
 
     Example:
         >>> list_models()
-        ['fast']
+        ['fast', 'gtnet-small']
     """
     return list(ZOO)

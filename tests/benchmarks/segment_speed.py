@@ -66,9 +66,9 @@ def main():
         frames = [frame.pixels for frame in islice(VideoFile(video).frames(), 200)]
         segmenter = vsod.Segmenter(options.model, device="cpu")
 
-        def file_job(output, **settings):
+        def file_job(output, model=options.model, **settings):
             settings |= {"device": "cpu", "overwrite": True}
-            return lambda: vsod.segment(video, folder / output, options.model, **settings)
+            return lambda: vsod.segment(video, folder / output, model, **settings).frames
 
         jobs = {"peer": network_job(pkgutil.resolve_name(options.peer))} if options.peer else {}
         jobs |= {
@@ -76,6 +76,10 @@ def main():
             "video to PNG masks": file_job("masks"),
             "video to PNG masks, float32": file_job("masks", precision="float32"),
             "video to overlay video": file_job("overlay.mp4", mode="overlay"),
+            "video to blurred background": file_job("blurred.mp4", mode="background"),
+            "video to WebM cut-out": file_job("cutout.webm", mode="cutout"),
+            "video to ProRes cut-out": file_job("cutout.mov", mode="cutout"),
+            "gtnet-small, video to masks": file_job("masks", "gtnet-small"),
             "Segmenter.stream": lambda: sum(1 for _ in segmenter.stream(frames)),
         }
         # Jobs take turns, so that a change in the machine's load touches all of them.

@@ -5,7 +5,7 @@ from typing import get_args
 
 import vsod
 from vsod.cli.common import add_model_arguments, positive, progress_bar
-from vsod.options import DEFAULT_BACKGROUND, DEFAULT_BATCH_SIZE, Format, Mode, Precision
+from vsod.options import CPU_BATCH_SIZE, DEFAULT_BACKGROUND, GPU_BATCH_SIZE, Format, Mode, Precision
 from vsod.wording import count
 
 
@@ -74,9 +74,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--batch-size",
         type=positive,
-        default=DEFAULT_BATCH_SIZE,
         metavar="N",
-        help="frames per step of the network (default: %(default)s)",
+        help=f"frames per step (default: {CPU_BATCH_SIZE} on a CPU, {GPU_BATCH_SIZE} on a GPU)",
     )
     add(
         "--window",

@@ -19,7 +19,7 @@ from vsod.media.jobs import Job, plan_jobs
 from vsod.media.pictures import Pixels
 from vsod.media.running import Result, run_jobs
 from vsod.models import SaliencyNetwork, create_model
-from vsod.options import DEFAULT_BATCH_SIZE, Format, Mode, Precision, Progress, check_choice
+from vsod.options import Format, Mode, Precision, Progress, check_choice
 from vsod.threads import cores_split_into_lanes, prefetch
 from vsod.zoo import DEFAULT_MODEL
 
@@ -41,7 +41,7 @@ def segment(
     backbone_file: str | PathLike[str] | None = None,
     device: str | torch.device | None = None,
     precision: Precision = "auto",
-    batch_size: int = DEFAULT_BATCH_SIZE,
+    batch_size: int | None = None,
     window: int | None = None,
     detect_cuts: bool = True,
     progress: Progress | None = None,

@@ -18,7 +18,7 @@ from vsod.media.cuts import ShotCounter
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork, create_model
 from vsod.models.network import ChunkMap
-from vsod.options import DEFAULT_BATCH_SIZE, Precision, require_positive
+from vsod.options import CPU_BATCH_SIZE, GPU_BATCH_SIZE, Precision, require_positive
 from vsod.threads import map_ahead
 from vsod.zoo import DEFAULT_MODEL
 
@@ -32,7 +32,7 @@ class Segmenter:
         model: A zoo name, a weights file or a network. A network is copied, never changed.
         device: The default is a CUDA GPU if there is one, and else the CPU.
         precision: ``"auto"`` is bfloat16 where the hardware has it, and else float32.
-        batch_size: Frames per step of the network.
+        batch_size: Frames per step of the network. The default is 4 on a CPU, and else 8.
         window: Instead, cut the video into separate windows of this many frames. That leaves
             seams; 4 reproduces the released DCFNet.
         detect_cuts: Start afresh after each hard cut. Windows ignore cuts, as the authors' do.
@@ -40,6 +40,7 @@ class Segmenter:
         flow_cache: Where to keep estimated flow. The default is nowhere.
 
     Example:
+        >>> import numpy as np
         >>> frames = np.zeros((3, 48, 64, 3), np.uint8)
         >>> [mask.shape for mask in Segmenter("fast").stream(frames)]
         [(48, 64), (48, 64), (48, 64)]
@@ -50,7 +51,7 @@ class Segmenter:
         model: str | PathLike[str] | SaliencyNetwork = DEFAULT_MODEL,
         device: str | torch.device | None = None,
         precision: Precision = "auto",
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         window: int | None = None,
         *,
         detect_cuts: bool = True,
@@ -60,7 +61,8 @@ class Segmenter:
         require_positive(batch_size=batch_size, window=window)
         self.device = choose_device(device)
         self.window, self.detect_cuts = window, detect_cuts and window is None
-        self.batch_size = window or batch_size
+        usual = CPU_BATCH_SIZE if self.device.type == "cpu" else GPU_BATCH_SIZE
+        self.batch_size = window or batch_size or usual
         network = model if isinstance(model, SaliencyNetwork) else create_model(model)
         is_safe = network.runs_in_bfloat16 or precision != "auto"
         self.dtype = choose_dtype(precision if is_safe else "float32", self.device)
