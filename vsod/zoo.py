@@ -4,7 +4,7 @@ from pathlib import Path
 
 DEFAULT_MODEL = "fast"
 
-_NAMES = ("fast", "gtnet-small")
+_NAMES = ("fast", "gtnet-small", "accurate")
 ZOO = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in _NAMES}
 
 
@@ -13,6 +13,6 @@ def list_models() -> list[str]:
 
     Example:
         >>> list_models()
-        ['fast', 'gtnet-small']
+        ['fast', 'gtnet-small', 'accurate']
     """
     return list(ZOO)

@@ -66,9 +66,9 @@ def main():
         frames = [frame.pixels for frame in islice(VideoFile(video).frames(), 200)]
         segmenter = vsod.Segmenter(options.model, device="cpu")
 
-        def file_job(output, model=options.model, **settings):
+        def file_job(output, model=options.model, source=video, **settings):
             settings |= {"device": "cpu", "overwrite": True}
-            return lambda: vsod.segment(video, folder / output, model, **settings).frames
+            return lambda: vsod.segment(source, folder / output, model, **settings).frames
 
         jobs = {"peer": network_job(pkgutil.resolve_name(options.peer))} if options.peer else {}
         jobs |= {
@@ -80,6 +80,7 @@ def main():
             "video to WebM cut-out": file_job("cutout.webm", mode="cutout"),
             "video to ProRes cut-out": file_job("cutout.mov", mode="cutout"),
             "gtnet-small, video to masks": file_job("masks", "gtnet-small"),
+            "accurate, sample clip to masks": file_job("masks", "accurate", SAMPLE),
             "Segmenter.stream": lambda: sum(1 for _ in segmenter.stream(frames)),
         }
         # Jobs take turns, so that a change in the machine's load touches all of them.
@@ -94,7 +95,7 @@ def main():
     height, width = frames[0].shape[:2]
     print(f"{width}x{height}, {torch.get_num_threads()} threads, auto is {segmenter.dtype}")
     for name, rate in medians.items():
-        print(f"{name:30} {rate:7.2f} frames/s {rate / reference:6.1f}x")
+        print(f"{name:32} {rate:7.2f} frames/s {rate / reference:6.1f}x")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import yaml
 import vsod
 from tests.helpers import tree
 from vsod.cli import main
+from vsod.models.weights_file import read_weights
+from vsod.zoo import ZOO
 
 CONFIGS = Path(vsod.__file__).parent / "configs"
 
@@ -54,7 +56,7 @@ def test_every_shipped_config_runs_all_its_phases(name, datasets):
     phases = yaml.safe_load(Path("small.yaml").read_text())["model"]["phases"]
     assert torch.load(checkpoint)["global_step"] == len(phases)
     if name in vsod.list_models():
-        trained, shipped = map(vsod.create_model, (checkpoint, name))
+        (trained, _), (shipped, _) = map(read_weights, (Path(checkpoint), ZOO[name]))
         assert (trained.arguments, trained.input_size) == (shipped.arguments, shipped.input_size)
 
 

@@ -45,7 +45,8 @@ data:
     duts: data/DUTS-TR
   val: data/DAVIS
   mix: {davis: 1, duts: 3}
-  size: 518
+  # Not 518, the one size at which timm leaves the position embedding as it is.
+  size: 504
   batch_size: 32
   clips_per_epoch: 20000
   augmentation:

@@ -6,6 +6,7 @@ model:
     class_path: vsod.models.GuidedViT
     init_args:
       pretrained_backbone: true
+      input_size: 560
   loss:
     class_path: vsod.losses.HybridLoss
     init_args:
@@ -27,7 +28,7 @@ model:
       epochs: 8
       optimization:
         part_rates: {motion: 5.0e-4, decoder: 2.0e-3, modulator: 3.0e-3}
-    # A short spell near the input size, where a step costs three times as much.
+    # A short spell nearer the input size, where a step costs three times as much.
     - name: fine
       epochs: 3
       data:

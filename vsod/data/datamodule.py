@@ -90,15 +90,9 @@ class SaliencyDataModule(LightningDataModule):
     def setup(self, stage: str) -> None:
         # A fault in the validation set should show now, and not after hours of training.
         if stage == "fit" and self.val_root and self.trainer and self.trainer.limit_val_batches:
-            held_out = {video.frames[0].resolve() for video in self.val_dataloader().dataset}
-            for root in self.train_roots.values() if "val" not in self.splits else ():
-                if seen := [
-                    v.name for v in self.videos(root, "train") if v.frames[0].resolve() in held_out
-                ]:
-                    raise VsodError(
-                        f"val holds {some(seen)}, which training sees too: hold other videos out, "
-                        "or insist with splits={'val': 'train'}"
-                    )
+            held_out = self.val_dataloader().dataset
+            if "val" not in self.splits:
+                self._refuse_a_leak(held_out)
 
     def training_loader(
         self, network: SaliencyNetwork, changes: dict[str, Any] | None = None, epoch: int = 0
@@ -147,6 +141,17 @@ class SaliencyDataModule(LightningDataModule):
 
     def predict_dataloader(self) -> Any:
         return self._whole_videos(self.test_root, "test", scored=False)
+
+    def _refuse_a_leak(self, held_out: list[Video]) -> None:
+        openings = {video.frames[0].resolve() for video in held_out}
+        trained = (
+            video for root in self.train_roots.values() for video in self.videos(root, "train")
+        )
+        if seen := [video.name for video in trained if video.frames[0].resolve() in openings]:
+            raise VsodError(
+                f"val holds {some(seen)}, which training sees too: hold other videos out, "
+                "or insist with splits={'val': 'train'}"
+            )
 
     def _sources(self, mix: dict[str, int] | None) -> list[tuple[list[Video], int]]:
         mix = mix or dict.fromkeys(self.train_roots, 1)
