@@ -36,4 +36,4 @@ def _run(options: argparse.Namespace) -> None:
     difference = export_onnx(
         options.output, network, options.size, options.clip_length, options.overwrite
     )
-    print(f"Wrote {options.output}; its probabilities are within {difference:.1g} of PyTorch's")
+    print(f"Wrote {options.output}; its logits are within {difference:.1g} of PyTorch's")

@@ -16,7 +16,7 @@ from vsod.models import SaliencyNetwork, create_model
 from vsod.options import require_positive
 from vsod.zoo import DEFAULT_MODEL
 
-TOLERANCE = 1e-3  # Of a probability: a quarter of a mask's grey level.
+TOLERANCE = 1e-3
 
 
 def export_onnx(
@@ -39,7 +39,7 @@ def export_onnx(
         overwrite: Replace a file that exists.
 
     Returns:
-        The largest difference between onnxruntime's probabilities and PyTorch's.
+        The largest difference between onnxruntime's logits and PyTorch's, relative where above 1.
     """
     output = Path(output).expanduser()
     require_positive(size=size and min(size), clip_length=clip_length)
@@ -114,6 +114,8 @@ def _difference(network: SaliencyNetwork, shape: tuple[int, ...], path: Path) ->
     for batch in (1, 3):
         examples = _examples(network, batch, shape)
         [logits] = runtime.run(None, {name: tensor.numpy() for name, tensor in examples.items()})
-        expected = original(*examples.values()).sigmoid()
-        differences.append((torch.from_numpy(logits).sigmoid() - expected).abs().max())
+        # Probabilities would hide a fault: a good network gives zeros for pictures like these.
+        expected = original(*examples.values())
+        errors = (torch.from_numpy(logits) - expected).abs() / expected.abs().clamp(min=1)
+        differences.append(errors.max())
     return torch.stack(differences).max().item()
