@@ -20,6 +20,7 @@ TINY_GTNET = {
     "flow_method": "dis",
     "flow_size": 48,
 }
+TINY_HOST = {"backbone": "test_resnet", "width": 16, "input_size": 48}
 TINY_VIT = {"backbone": "test_vit", "adapted_blocks": 2, "input_size": 48, "flow_size": 48}
 
 
@@ -44,12 +45,14 @@ def lively(module):
     for name, parameter in module.named_parameters():
         if name.endswith("gate.bias"):
             torch.nn.init.constant_(parameter, 0.5)
+        elif name.startswith("change.outputs"):
+            torch.nn.init.normal_(parameter, std=0.1)
     return module
 
 
 def tiny_network(**options):
     torch.manual_seed(0)
-    return _settled(lively(DCFNet(**TINY | options)))
+    return awakened(DCFNet(**TINY | options))
 
 
 def tiny_gtnet(**options):
@@ -64,6 +67,10 @@ def tiny_vit(**options):
         if name.endswith((".up", ".gain")):
             torch.nn.init.normal_(parameter, std=0.1)
     return _settled(network)
+
+
+def awakened(network):
+    return _settled(lively(network))
 
 
 def _settled(network):

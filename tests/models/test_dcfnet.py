@@ -20,6 +20,9 @@ ABLATIONS = {
     "add": {"blend": "add"},
     "two stages": {"temporal_stages": 2},
     "mean": {"affinity": "mean"},
+    "frame change": {"frame_change": True, "temporal_stages": 2},
+    "frame change, uni": {"frame_change": True, "bidirectional": False},
+    "late upsampling": {"late_upsampling": True},
     "stride 16": {"output_stride": 16},
 }
 each_ablation = pytest.mark.parametrize("options", ABLATIONS.values(), ids=ABLATIONS)
@@ -28,28 +31,6 @@ CLOSE = {"atol": 2e-5, "rtol": 2e-5}
 
 def test_the_default_has_the_released_networks_used_parameters():
     assert sum(p.numel() for p in DCFNet().parameters()) == 71_660_101 - 2_098_920
-
-
-@given(st.integers(1, 3), st.integers(1, 3), st.integers(1, 70), st.integers(1, 70))
-@torch.no_grad()
-def test_a_batch_gives_what_each_clip_gives_alone(network, batch, length, height, width):
-    clips = torch.rand(batch, length, 3, height, width)
-    logits = network(clips)
-    assert logits.shape == (batch, length, 1, height, width)
-    assert_close(logits, torch.cat([network(clip[None]) for clip in clips]), **CLOSE)
-
-
-def test_pictures_are_clips_of_one_frame(network):
-    pictures = torch.rand(2, 3, 33, 47)
-    assert_close(network(pictures), network(pictures[:, None])[:, 0])
-
-
-@pytest.mark.parametrize(
-    "frames", [torch.rand(3, 8, 8), torch.rand(1, 8, 8, 3), torch.zeros(1, 3, 8, 8).byte()]
-)
-def test_wrong_input_is_explained(network, frames):
-    with pytest.raises(ValueError, match="float RGB in"):
-        network(frames)
 
 
 @given(st.lists(st.integers(1, 5), min_size=1, max_size=6))

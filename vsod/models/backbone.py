@@ -5,6 +5,7 @@ from typing import Any
 
 import timm
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from vsod.errors import VsodError
@@ -29,7 +30,7 @@ class Backbone(nn.Module):
     """
 
     mean: Tensor
-    std: Tensor
+    variance: Tensor
 
     def __init__(self, name: str, pretrained: bool = False, output_stride: int = 32) -> None:
         super().__init__()
@@ -38,25 +39,33 @@ class Backbone(nn.Module):
         model = _create(name, pretrained, output_stride)
         cut = _mobile_stages if hasattr(model, "blocks") else _resnet_stages
         self.stages = nn.ModuleList(cut(model))
-        for statistic in ("mean", "std"):
-            values = torch.tensor(model.pretrained_cfg[statistic]).view(3, 1, 1)
-            self.register_buffer(statistic, values, persistent=False)
+        mean, std = (torch.tensor(model.pretrained_cfg[name]) for name in ("mean", "std"))
+        self.register_buffer("mean", mean, persistent=False)
+        self.register_buffer("variance", std**2, persistent=False)
         self.channels, self.strides = self._measure()
 
     def normalize(self, images: Tensor) -> Tensor:
         """Turn RGB in [0, 1] into what the first stage expects."""
-        return (images - self.mean) / self.std
+        # On channels-last pictures this is many times faster than subtracting and dividing.
+        return F.batch_norm(images, self.mean, self.variance, eps=1e-12)
 
-    def forward(self, images: Tensor) -> list[Tensor]:
-        """Return the five levels for ``[N, 3, H, W]`` RGB in [0, 1]."""
+    def forward(self, images: Tensor, additions: dict[int, Tensor] | None = None) -> list[Tensor]:
+        """Return the five levels for ``[N, 3, H, W]`` RGB in [0, 1].
+
+        Args:
+            images: The pictures.
+            additions: What to add to some levels, by their index, before the next stage runs.
+        """
+        additions = additions or {}
         levels = [self.normalize(images)]
-        for stage in self.stages:
-            levels.append(stage(levels[-1]))
+        for index, stage in enumerate(self.stages):
+            level = stage(levels[-1])
+            levels.append(level + additions[index] if index in additions else level)
         return levels[1:]
 
     @torch.no_grad()
     def _measure(self, side: int = 64) -> tuple[list[int], list[int]]:
-        levels = self.eval()(self.mean.expand(1, 3, side, side))
+        levels = self.eval()(torch.zeros(1, 3, side, side))
         self.train()
         return [level.shape[1] for level in levels], [side // level.shape[-1] for level in levels]
 

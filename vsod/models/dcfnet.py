@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 import torch
@@ -11,12 +11,14 @@ from torch import Tensor, nn
 from vsod.models.backbone import Backbone
 from vsod.models.network import ChunkMap, SaliencyNetwork
 from vsod.models.overlap import overlap
-from vsod.modules import ASPP, CrossScaleFusion, TemporalBlock
+from vsod.modules import ASPP, CrossScaleFusion, FrameChange, TemporalBlock
 from vsod.modules.dcfm import Affinity, BranchFusion, KernelGenerator
 from vsod.modules.layers import ConvBN, per_frame, resize
 from vsod.modules.temporal import Blend
 
 STAGES = 4
+# The backbone's levels at strides 8 and 16.
+CHANGE_LEVELS = (2, 3)
 
 # One [B, T, width, h, w] tensor per decoder stage, coarsest first. A stage rewrites its own.
 Levels = list[Tensor]
@@ -39,6 +41,10 @@ class DCFNet(SaliencyNetwork):
         temporal_stages: How many stages have a temporal block, coarsest first. 0 is the
             still-image form used for pre-training, and the "S" ablation.
         spatial_skips: ``False`` feeds the decoder at its coarsest stage only, the "T" ablation.
+        frame_change: Add a :class:`~vsod.modules.FrameChange` to the backbone, which the paper
+            lacks. The network then sees one more frame each way.
+        late_upsampling: Convolve coarse features before upsampling them, and not after as the
+            released network does. That has the same parameters and is cheaper.
         affinity: The released ``"sum"`` over pixels, or the size-independent ``"mean"``.
         bidirectional: See :class:`~vsod.modules.TemporalBlock`.
         blend: See :class:`~vsod.modules.TemporalBlock`.
@@ -51,7 +57,7 @@ class DCFNet(SaliencyNetwork):
         torch.Size([2, 4, 1, 60, 90])
     """
 
-    subnetwork_options = ("temporal_stages",)
+    subnetwork_options = ("temporal_stages", "frame_change")
 
     def __init__(
         self,
@@ -69,6 +75,8 @@ class DCFNet(SaliencyNetwork):
         dilations: Sequence[int] = (1, 3, 5),
         branch_fusion: BranchFusion = "attention",
         kernel_generator: KernelGenerator = "affinity",
+        frame_change: bool = False,
+        late_upsampling: bool = False,
     ) -> None:
         if not 0 <= temporal_stages <= STAGES:
             raise ValueError(f"temporal_stages must be from 0 to {STAGES}, not {temporal_stages}")
@@ -88,13 +96,19 @@ class DCFNet(SaliencyNetwork):
             aspp_dilations=list(aspp_dilations),
             temporal_stages=temporal_stages,
             spatial_skips=spatial_skips,
+            frame_change=frame_change,
+            late_upsampling=late_upsampling,
             **block_options,
         )
-        self.past_frames = temporal_stages
-        self.future_frames = temporal_stages if bidirectional else 0
+        self.past_frames = temporal_stages + frame_change
+        self.future_frames = self.past_frames if bidirectional else 0
 
         self.backbone = Backbone(backbone, pretrained_backbone, output_stride)
         *skip_channels, top_channels = self.backbone.channels[1:]
+        self.change = None
+        if frame_change:
+            channels = [self.backbone.channels[level] for level in CHANGE_LEVELS]
+            self.change = FrameChange(channels, bidirectional=bidirectional)
         self.aspp = ASPP(top_channels, 2 * width, aspp_dilations)
         self.fusion = CrossScaleFusion(
             [*skip_channels, 2 * width],
@@ -102,11 +116,13 @@ class DCFNet(SaliencyNetwork):
             width,
             targets=range(STAGES) if spatial_skips else [STAGES - 1],
         )
-        self.decoder = nn.ModuleList(_Gather(width, stage) for stage in range(STAGES))
+        self.decoder = nn.ModuleList(
+            _Gather(width, stage, late_upsampling) for stage in range(STAGES)
+        )
         self.temporal = nn.ModuleList(
             TemporalBlock(width, **block_options) for _ in range(temporal_stages)
         )
-        self.head = _Head(width)
+        self.head = _Head(width, late_upsampling)
 
     def forward_clips(self, clips: Tensor) -> Tensor:
         levels = self._encode(clips)
@@ -118,16 +134,30 @@ class DCFNet(SaliencyNetwork):
         self, chunks: Iterable[Sequence[Tensor]], map_chunks: ChunkMap = map
     ) -> Iterator[Tensor]:
         """Like the base method, but carry features between chunks, so that nothing runs twice."""
-        clips = (chunk[0] for chunk in chunks)
-        if (first := next(clips, None)) is None:
+        chunks = iter(chunks)
+        if (first := next(chunks, None)) is None:
             return
-        features: Iterator[Levels] = map_chunks(self._encode, chain([first], clips))
+        windows = self._with_neighbours(chain([first], chunks), needed=self.change is not None)
+        features: Iterator[Levels] = map_chunks(lambda w: self._encode(*w[0], w[1]), windows)
         for stage, gather in enumerate(self.decoder):
-            features = self._refine_stream(stage, map(gather, features))
-        yield from map(partial(self.head, size=first.shape[-2:]), features)
+            windows = self._with_neighbours(map(gather, features), stage < len(self.temporal))
+            features = starmap(partial(self._refine, stage), windows)
+        yield from map(partial(self.head, size=first[0].shape[-2:]), features)
 
-    def _encode(self, clips: Tensor) -> Levels:
-        _, *skips, top = self.backbone(clips.flatten(0, 1))
+    def streamed_parts(self) -> list[nn.Module]:
+        lists = (c if isinstance(c, nn.ModuleList) else [c] for c in self.children())
+        return list(chain.from_iterable(lists))
+
+    def _with_neighbours(
+        self, chunks: Iterable[Sequence[Tensor]], needed: bool
+    ) -> Iterator[tuple[list[Tensor], slice]]:
+        return overlap(chunks, past=int(needed), future=int(needed and self.future_frames > 0))
+
+    def _encode(self, clips: Tensor, due: slice = slice(None)) -> Levels:
+        changes = [] if self.change is None else self.change(clips, due)
+        additions = {at: c.flatten(0, 1) for at, c in zip(CHANGE_LEVELS, changes, strict=False)}
+        clips = clips[:, due]
+        _, *skips, top = self.backbone(clips.flatten(0, 1), additions)
         fused = self.fusion([*skips, self.aspp(top)])
         unfed = skips[: STAGES - len(fused)]
         blanks = [fused[0].new_zeros(*fused[0].shape[:2], *skip.shape[-2:]) for skip in unfed]
@@ -139,17 +169,27 @@ class DCFNet(SaliencyNetwork):
             refined[stage] = self.temporal[stage](levels[stage], due)
         return refined
 
-    def _refine_stream(self, stage: int, features: Iterator[Levels]) -> Iterator[Levels]:
-        past, future = int(stage < self.past_frames), int(stage < self.future_frames)
-        return (self._refine(stage, *window) for window in overlap(features, past, future))
+
+class _Links(nn.ModuleList):
+    """A convolution for each of several stages, which also brings it to one size."""
+
+    def __init__(self, width: int, count: int, late_upsampling: bool) -> None:
+        super().__init__(ConvBN(width, width) for _ in range(count))
+        self.late_upsampling = late_upsampling
+
+    def forward(self, levels: Sequence[Tensor], size: Sequence[int]) -> list[Tensor]:
+        return [
+            resize(link(level), size) if self.late_upsampling else link(resize(level, size))
+            for link, level in zip(self, levels, strict=True)
+        ]
 
 
 class _Gather(nn.Module):
     """Add the outputs of all coarser stages to one stage's encoder features."""
 
-    def __init__(self, width: int, stage: int) -> None:
+    def __init__(self, width: int, stage: int, late_upsampling: bool) -> None:
         super().__init__()
-        self.links = nn.ModuleList(ConvBN(width, width) for _ in range(stage))
+        self.links = _Links(width, stage, late_upsampling)
 
     def forward(self, levels: Levels) -> Levels:
         stage = len(self.links)
@@ -158,15 +198,15 @@ class _Gather(nn.Module):
 
     def _add(self, *levels: Tensor) -> Tensor:
         *coarser, own = levels
-        return sum(_resized_through(self.links, coarser, own.shape[-2:]), own)
+        return sum(self.links(coarser, own.shape[-2:]), own)
 
 
 class _Head(nn.Module):
     """Predict logits from the outputs of all four stages."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, late_upsampling: bool) -> None:
         super().__init__()
-        self.links = nn.ModuleList(ConvBN(width, width) for _ in range(STAGES))
+        self.links = _Links(width, STAGES, late_upsampling)
         self.predict = nn.Sequential(
             ConvBN(STAGES * width, width), ConvBN(width, 2 * width), nn.Conv2d(2 * width, 1, 1)
         )
@@ -175,11 +215,5 @@ class _Head(nn.Module):
         return per_frame(lambda *frames: resize(self._predict(frames), size), *levels)
 
     def _predict(self, levels: Sequence[Tensor]) -> Tensor:
-        linked = _resized_through(self.links, levels, levels[-1].shape[-2:])
+        linked = self.links(levels, levels[-1].shape[-2:])
         return self.predict(torch.cat(linked[::-1], dim=1))
-
-
-def _resized_through(
-    links: nn.ModuleList, levels: Sequence[Tensor], size: Sequence[int]
-) -> list[Tensor]:
-    return [link(resize(level, size)) for link, level in zip(links, levels, strict=True)]

@@ -54,8 +54,8 @@ class GCPANet(StillNetwork):
         super().__init__(input_size, backbone=backbone, width=width, dcfm=dcfm)
         self.output_weights = dict(zip(GCPANetOutputs._fields, (1, 0.8, 0.6, 0.4), strict=True))
         self.backbone = Backbone(backbone, pretrained_backbone)
-        for statistic, values in ((self.backbone.mean, _MEAN), (self.backbone.std, _STD)):
-            statistic.copy_(torch.tensor(values).view(3, 1, 1) / 255)
+        self.backbone.mean.copy_(torch.tensor(_MEAN) / 255)
+        self.backbone.variance.copy_((torch.tensor(_STD) / 255) ** 2)
         top, *lower = self.backbone.channels[:0:-1]
         # These lists run from the coarsest level to the finest.
         self.top = _TopModulation(top, width)

@@ -116,6 +116,10 @@ class SaliencyNetwork(nn.Module):
 
         return map_chunks(predict, overlap(chunks, self.past_frames, self.future_frames))
 
+    def streamed_parts(self) -> list[nn.Module]:
+        """Return the modules that :meth:`stream` calls, which are the ones to compile."""
+        return [self]
+
     def subnetwork(self, **options: Any) -> Self:
         """Return a smaller form of this network that shares its layers, to train those alone.
 

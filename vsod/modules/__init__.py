@@ -3,6 +3,7 @@
 from vsod.modules.aspp import ASPP
 from vsod.modules.cross_scale import CrossScaleFusion
 from vsod.modules.dcfm import DCFM, DynamicFilterUnit, dynamic_conv2d
+from vsod.modules.frame_change import FrameChange
 from vsod.modules.holistic_attention import HolisticAttention
 from vsod.modules.low_rank import LowRankLinear
 from vsod.modules.modulator import ChannelAttention, SpatialAttention, Teaching, TemporalModulator
@@ -17,6 +18,7 @@ __all__ = [
     "ChannelAttention",
     "CrossScaleFusion",
     "DynamicFilterUnit",
+    "FrameChange",
     "GateWeightedFusion",
     "HolisticAttention",
     "LowRankLinear",

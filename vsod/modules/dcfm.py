@@ -182,4 +182,7 @@ class DCFM(nn.Module):
 
 
 def _pool(features: Tensor) -> Tensor:
+    if torch.compiler.is_exporting():
+        # ONNX spells uneven windows out pixel by pixel. One axis at a time, that stays short.
+        features = F.adaptive_avg_pool2d(features, (KERNEL_SIZE, features.shape[-1]))
     return F.adaptive_avg_pool2d(features, KERNEL_SIZE)

@@ -60,6 +60,12 @@ def per_frame(function: Callable[..., Tensor], *clips: Tensor) -> Tensor:
     return function(*(clip.flatten(0, 1) for clip in clips)).unflatten(0, clips[0].shape[:2])
 
 
+def neighbours(clip: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each frame's previous and following one, which at a clip's ends is itself."""
+    padded = join_clips(clip[:, :1], clip, clip[:, -1:])
+    return padded[:, :-2], padded[:, 2:]
+
+
 def join_clips(*clips: Tensor) -> Tensor:
     """Concatenate ``[B, T, C, H, W]`` clips in time.
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from vsod.modules.dcfm import DCFM, Affinity, BranchFusion, KernelGenerator
-from vsod.modules.layers import ConvBN, global_average, join_clips, per_frame
+from vsod.modules.layers import ConvBN, global_average, neighbours, per_frame
 from vsod.options import check_choice
 
 Blend = Literal["gate", "add"]
@@ -81,8 +81,7 @@ class TemporalBlock(nn.Module):
             clip: ``[B, T, C, H, W]``.
             only: The frames to refine and return. The others serve as neighbours.
         """
-        padded = join_clips(clip[:, :1], clip, clip[:, -1:])
-        previous, following = padded[:, :-2], padded[:, 2:]
+        previous, following = neighbours(clip)
         return per_frame(self._refine, clip[:, only], previous[:, only], following[:, only])
 
     def _refine(self, current: Tensor, previous: Tensor, following: Tensor) -> Tensor:
