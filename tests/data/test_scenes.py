@@ -17,8 +17,8 @@ def still(color, corner=5):
     return Picture(mask[..., None] * np.array(color, np.uint8), mask)
 
 
-def scene(scenes, pictures, random, reads_flow=True):
-    return scenes.apply(pictures, lambda: still(GREEN), reads_flow, random)
+def scene(scenes, pictures, random, shows_motion=True):
+    return scenes.apply(pictures, lambda: still(GREEN), shows_motion, random)
 
 
 @seeds
@@ -52,7 +52,13 @@ def test_a_distractor_stands_behind_the_object_and_outside_the_mask(random):
 @seeds
 def test_without_flow_nothing_tells_a_distractor_apart_so_there_is_none(random):
     pictures = [still(RED)]
-    assert scene(Scenes(distractor=1), pictures, random, reads_flow=False) is pictures
+    assert scene(Scenes(distractor=1), pictures, random, shows_motion=False) is pictures
+
+
+def test_an_empty_scene_is_often_as_sharp_as_its_picture():
+    scenes = [scene(Scenes(empty=1), [still(RED, 40)], np.random.default_rng(n)) for n in range(40)]
+    widths = [picture.mask.shape[1] for [picture] in scenes if not picture.mask.any()]
+    assert 100 < max(widths) <= 123
 
 
 def test_packed_flow_ignores_the_camera_and_keeps_noise_faint():

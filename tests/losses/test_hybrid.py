@@ -29,3 +29,12 @@ def test_an_empty_mask_gives_finite_gradients(level):
     loss.backward()
     assert loss.isfinite()
     assert logits.grad.isfinite().all()
+
+
+def test_the_iou_term_pushes_a_map_down_where_the_mask_is_empty():
+    iou, empty = HybridLoss(bce=0, ssim=0), torch.zeros(1, 1, 10, 10)
+    logits = torch.full_like(empty, 0.02).logit().requires_grad_()
+    (loss := iou(logits, empty)).backward()
+    assert loss.item() == pytest.approx(0.5)
+    assert (logits.grad > 0).all()
+    assert iou(empty - 50, empty) < 1e-6

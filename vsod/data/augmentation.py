@@ -14,6 +14,7 @@ from vsod.data.invented_flow import invent_flow
 from vsod.data.scenes import Picture, Scenes
 from vsod.flow import FlowSettings
 from vsod.media.geometry import Box, Field, resize_pixels
+from vsod.media.pictures import Pixels
 from vsod.models.guides import guide_picture
 
 
@@ -30,6 +31,8 @@ class Augmentation:
         color_jitter: The largest relative change of brightness, contrast and saturation.
         drift: A still picture becomes a moving clip by a crop that glides towards a second
             random one. This is the share of the way that it covers per frame.
+        animation: The probability that a still is instead warped along invented flow, so that its
+            object moves against the background. This is for networks that read no flow or depth.
         invented_flow: The probability that a still picture gets invented flow, and not none.
         scenes: Empty scenes, small objects and still distractors.
     """
@@ -41,6 +44,7 @@ class Augmentation:
     vertical_flip: float = 0.0
     color_jitter: float = 0.3
     drift: float = 0.25
+    animation: float = 0.0
     invented_flow: float = 0.7
     scenes: Scenes = field(default_factory=Scenes)
 
@@ -79,16 +83,15 @@ class Augmentation:
         chances = self.vertical_flip, self.horizontal_flip
         flips = tuple(axis for axis, chance in enumerate(chances) if random.random() < chance)
 
-        views, guides = [], []
+        frames, masks, guides = [], [], []
         for (pixels, mask, guide), box in zip(pictures, boxes, strict=True):
-            layers = [resize_pixels(p, (size, size), box) for p in (pixels, mask * np.uint8(255))]
-            views.append(np.flip(np.dstack(layers), flips))
+            frames.append(resize_pixels(pixels, (size, size), box))
+            masks.append(resize_pixels(mask * np.uint8(255), (size, size), box)[..., None])
             if guide is not None:
                 guides.append(guide_picture(guide, flow, size, box, flips))
-        clip = torch.from_numpy(np.stack(views)).movedim(-1, 1).contiguous() / 255
         return (
-            self._jitter(clip[:, :3], random),
-            clip[:, 3:],
+            self._jitter(_as_clip(frames, flips), random),
+            _as_clip(masks, flips),
             torch.stack(guides) if guides else None,
         )
 
@@ -105,3 +108,8 @@ class Augmentation:
         return transforms.adjust_saturation(
             transforms.adjust_contrast(frames, contrast), saturation
         )
+
+
+def _as_clip(views: list[Pixels], flips: tuple[int, ...]) -> Tensor:
+    clip = torch.from_numpy(np.stack(views)).movedim(-1, 1).contiguous()
+    return clip.flip([axis - 2 for axis in flips]).float().div_(255)

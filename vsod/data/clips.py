@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset, DistributedSampler, default_collate
 
+from vsod.data.animation import animate
 from vsod.data.augmentation import Augmentation
 from vsod.data.guides import GuideReader
 from vsod.data.scenes import Picture
@@ -115,12 +116,22 @@ class ClipDataset(Dataset[Clip]):
             others = self.anchors[random.integers(len(self.anchors))]
             return self._read(*others[random.integers(len(others))], guides=None)
 
+        animates = self._can_animate(pictures) and random.random() < self.augmentation.animation
         if all(labelled):  # An object could lie anywhere in an unlabelled frame.
-            pictures = self.augmentation.scenes.apply(pictures, draw_other, bool(flow), random)
+            shows_motion = bool(flow) or animates
+            pictures = self.augmentation.scenes.apply(pictures, draw_other, shows_motion, random)
+        if animates:
+            pictures = animate(pictures[0], self.length, random)
         if flow and (still := pictures[0]).guide is None:
             pictures = [still._replace(guide=self.augmentation.flow_for_still(still.mask, random))]
         views = self.augmentation.apply(pictures, self.length, self.size, random, flow)
         return Clip(*views, torch.tensor(labelled))
+
+    def _can_animate(self, pictures: list[Picture]) -> bool:
+        is_guided = self.guides is not None and self.guides.kind is not None
+        return (
+            self.augmentation.animation > 0 and len(pictures) == 1 < self.length and not is_guided
+        )
 
     @staticmethod
     def _read(video: Video, index: int, guides: GuideReader | None) -> Picture:

@@ -31,8 +31,8 @@ class Scenes:
     Args:
         empty: A crop without the object, whose mask is empty.
         small: A still's object, shrunk and pasted on another picture's background.
-        distractor: A still with another picture's object behind its own. Only the flow tells
-            them apart, so this is for networks that read flow.
+        distractor: A still with another picture's object behind its own. Only motion tells
+            them apart, so this needs a network that reads flow, or ``Augmentation.animation``.
     """
 
     empty: float = 0.0
@@ -47,7 +47,7 @@ class Scenes:
         self,
         pictures: list[Picture],
         draw_other: Callable[[], Picture],
-        reads_flow: bool,
+        shows_motion: bool,
         random: np.random.Generator,
     ) -> list[Picture]:
         """Return a clip's pictures, or one still, perhaps changed into such a scene."""
@@ -60,7 +60,7 @@ class Scenes:
             return pictures  # Pasting would not fit real motion or depth.
         if kind == 1 and (backgrounds := _background([draw_other()], random)):
             return [Picture(*_paste(first, _enlarged(backgrounds[0].pixels), (0.1, 0.4), random))]
-        if kind == 2 and reads_flow and (other := draw_other()).mask.any():
+        if kind == 2 and shows_motion and (other := draw_other()).mask.any():
             crowded, _ = _paste(other, first.pixels, (0.3, 0.8), random)
             pixels = np.where(first.mask[..., None], first.pixels, crowded)
             return [Picture(pixels, first.mask, invent_flow(first.mask, random, moves=1))]
@@ -74,8 +74,20 @@ def _background(pictures: list[Picture], random: np.random.Generator) -> list[Pi
         sides = (side * random.uniform(0.8, 1.2, 2)).clip(max=1)
         box = np.concatenate([corner := random.random(2) * (1 - sides), corner + sides])
         if not _crop(objects, box).any():
-            return [Picture(*(None if a is None else _crop(a, box) for a in p)) for p in pictures]  # type: ignore[arg-type]
+            crops = [Picture(*(None if a is None else _crop(a, box) for a in p)) for p in pictures]  # type: ignore[arg-type]
+            return _mirrored(crops, 1 + random.random(2) * (1 / sides - 1))
     return []
+
+
+def _mirrored(crops: list[Picture], factors: np.ndarray) -> list[Picture]:
+    """Extend crops by their mirror images, lest a network take mere blur for emptiness."""
+    if any(crop.guide is not None for crop in crops):
+        return crops
+    margins = [(0, extra) for extra in (crops[0].mask.shape * (factors - 1)).astype(int)]
+    return [
+        Picture(np.pad(pixels, [*margins, (0, 0)], "symmetric"), np.pad(mask, margins))
+        for pixels, mask, _ in crops
+    ]
 
 
 def _crop(array: np.ndarray, box: np.ndarray) -> np.ndarray:

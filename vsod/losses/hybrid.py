@@ -6,13 +6,21 @@ from kornia.metrics import ssim
 from torch import Tensor, nn
 
 SSIM_WINDOW = 11
+# On an empty mask, marking this share of the frame costs half of the largest IoU loss.
+EMPTY_TOLERANCE = 0.02
 
 
 def iou_loss(maps: Tensor, masks: Tensor) -> Tensor:
-    """One minus the soft intersection over union, averaged over ``[N, 1, H, W]`` images."""
+    """One minus the soft intersection over union, averaged over ``[N, 1, H, W]`` images.
+
+    On an empty mask the plain ratio is 0 whatever the map, and would teach nothing. There, both of
+    its terms get a small area added.
+    """
     intersection = (maps * masks).sum(dim=(1, 2, 3))
-    union = (maps + masks).sum(dim=(1, 2, 3)) - intersection
-    return 1 - (intersection / union.clamp(min=1e-6)).mean()
+    area = masks.sum(dim=(1, 2, 3))
+    union = maps.sum(dim=(1, 2, 3)) + area - intersection
+    slack = (area == 0) * EMPTY_TOLERANCE * masks[0].numel()
+    return 1 - ((intersection + slack) / (union + slack)).mean()
 
 
 def ssim_loss(maps: Tensor, masks: Tensor) -> Tensor:
