@@ -3,7 +3,6 @@
 import argparse
 import subprocess
 import sys
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import py_sod_metrics as peer
+from harness import seconds
 
 warnings.simplefilter("ignore")
 PEER_MEASURES = [peer.Smeasure, peer.Fmeasure, peer.Emeasure, peer.MAE]
@@ -41,12 +41,6 @@ def our_loop(loaded, frames_per_call):
             part = slice(start, start + frames_per_call)
             metrics.update(greys[part], masks[part], str(name))
     metrics.compute()
-
-
-def seconds(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def compare(title, ours, theirs):

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 from tests.helpers import SAMPLE_CLIP, load_video, noise_frames, tiny_network
 from vsod import Segmenter, VsodError
-from vsod.inference.deployment import deploy
+from vsod.inference.deployment import deploy, repays_compiling
 
 
 @torch.no_grad()
@@ -113,3 +113,24 @@ def test_mistakes_are_explained(network):
         Segmenter(network, batch_size=0)
     with pytest.raises(VsodError, match="not available"):
         Segmenter(network, device="cuda:99")
+
+
+def test_compiling_reaches_the_layers_that_stream_and_changes_no_mask(monkeypatch):
+    graphs, compile = [], torch.compile
+
+    def backend(graph, _):
+        graphs.append(graph)
+        return graph
+
+    torch.compiler.reset()
+    monkeypatch.setattr(torch, "compile", lambda function, **_: compile(function, backend=backend))
+    network, frames = tiny_network(temporal_stages=0), noise_frames(8)
+    assert np.array_equal(stream(network, frames, compile=True), stream(network, frames))
+    assert len(graphs) >= 5
+
+
+def test_only_a_long_job_on_a_gpu_compiles_by_itself(monkeypatch):
+    monkeypatch.setattr("vsod.inference.deployment.find_spec", lambda name: name)
+    assert repays_compiling(torch.device("cuda"), [150_000, 50_000])
+    assert not repays_compiling(torch.device("cuda"), [150_000])
+    assert not repays_compiling(torch.device("cpu"), [10**9])

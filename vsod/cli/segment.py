@@ -83,6 +83,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="segment separate windows of N frames; 4 reproduces the released DCFNet",
     )
+    add(
+        "--compile",
+        action=argparse.BooleanOptionalAction,
+        help="use torch.compile, which takes minutes to start (default: for long jobs on a GPU)",
+    )
     add("--no-cuts", dest="detect_cuts", action="store_false", help="treat the video as one shot")
 
 

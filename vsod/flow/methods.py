@@ -5,6 +5,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -20,8 +21,6 @@ class Dis:
     identity = "dis medium"
 
     def __call__(self, source: Pixels, target: Pixels) -> Field:
-        import cv2  # Slow to import, and most networks never need it.
-
         grey = [cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) for pixels in (source, target)]
         # A new solver for each pair, since one can be neither pickled nor shared by threads.
         solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)

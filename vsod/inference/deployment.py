@@ -1,6 +1,8 @@
 """Making a copy of a network that runs as fast as a device allows."""
 
 import copy
+from collections.abc import Iterable
+from importlib.util import find_spec
 from itertools import pairwise
 
 import torch
@@ -14,6 +16,9 @@ from vsod.models.backbone import Backbone
 from vsod.modules import LowRankLinear
 from vsod.modules.layers import ConvBN
 from vsod.options import Precision, check_choice
+
+# Compiling takes about a minute, and saves about half a millisecond a frame.
+FRAMES_TO_COMPILE = 200_000
 
 
 def choose_device(device: str | torch.device | None) -> torch.device:
@@ -53,6 +58,18 @@ def deploy(
             if isinstance(child, LowRankLinear):
                 setattr(part, name, child.merged())
     return network.to(device, dtype, memory_format=layout or network.memory_format)  # type: ignore[call-overload]
+
+
+def compile_parts(network: SaliencyNetwork) -> None:
+    """Compile what streaming calls of a deployed network, once it first runs."""
+    for part in network.streamed_parts():
+        part.compile()
+
+
+def repays_compiling(device: torch.device, lengths: Iterable[int]) -> bool:
+    """Whether videos are long enough in all to win back the time that compiling for a GPU takes."""
+    can_compile = device.type == "cuda" and find_spec("triton") is not None
+    return can_compile and sum(lengths) >= FRAMES_TO_COMPILE
 
 
 def _fold_batch_norms(module: nn.Module) -> None:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from vsod.errors import VsodError
+from vsod.inference.deployment import choose_device, repays_compiling
 from vsod.inference.guide_files import GuideFiles
 from vsod.inference.inputs import Guides
 from vsod.inference.segmenter import Segmenter
@@ -44,6 +45,7 @@ def segment(
     batch_size: int | None = None,
     window: int | None = None,
     detect_cuts: bool = True,
+    compile: bool | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Do what ``vsod segment`` does. An output appears under its name only once it is complete.
@@ -64,6 +66,7 @@ def segment(
         invert_depth: Swap near and far.
         flow: Likewise, ``.flo`` files or flow pictures to use instead of estimating flow.
         backbone_file: See :func:`vsod.create_model`.
+        compile: See :class:`Segmenter`. The default compiles for 200,000 frames or more on a GPU.
         progress: Called after each frame with the video's name, the frames done and their total,
             which is ``None`` if the file does not state it.
 
@@ -81,6 +84,8 @@ def segment(
     jobs = plan_jobs(source, output, overwrite, suffix, inputs, alpha=mode == "cutout")
     if not isinstance(model, SaliencyNetwork):
         model = create_model(model, backbone_file=backbone_file)
+    if compile is None:
+        compile = repays_compiling(choose_device(device), _lengths(jobs))
     segmenter = Segmenter(
         model,
         device,
@@ -88,6 +93,7 @@ def segment(
         batch_size,
         window,
         detect_cuts=detect_cuts,
+        compile=compile,
         raft_weights=raft_weights,
     )
     kind = segmenter.network.guide
@@ -111,6 +117,12 @@ def segment(
                 yield
 
     return run_jobs(jobs, work, progress)
+
+
+def _lengths(jobs: Iterable[Job]) -> Iterator[int]:
+    for job in jobs:
+        with suppress(VsodError):  # An unreadable video is reported in its turn.
+            yield job.source.length or 0
 
 
 def _with_masks(

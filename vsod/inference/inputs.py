@@ -1,6 +1,7 @@
 """From a video's arrays to the tensors that a network takes, frame by frame."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -10,11 +11,12 @@ from torch import Tensor
 
 from vsod.errors import VsodError
 from vsod.flow import FlowEstimator
-from vsod.flow.estimator import pair_up
+from vsod.flow.estimator import Pair, pair_up
 from vsod.media.geometry import Field
 from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork
 from vsod.models.guides import guide_picture
+from vsod.models.network import ChunkMap
 
 Guides = Iterable[Field | None]
 GuidedFrame = tuple[Pixels, Field | None]
@@ -33,29 +35,39 @@ def checked_frames(frames: Iterable[Pixels], guides: Guides | None) -> Iterator[
 
 
 def network_inputs(
-    network: SaliencyNetwork, given: Iterable[GuidedFrame], estimator: FlowEstimator | None
+    network: SaliencyNetwork,
+    given: Iterable[GuidedFrame],
+    estimator: FlowEstimator | None,
+    device: torch.device,
+    map_pairs: ChunkMap = map,
 ) -> Iterator[list[Tensor]]:
-    """Yield each frame of a shot as uint8 ``[1, 3, side, side]``, with its guide if one is read."""
-    side = network.input_size
+    """Yield each frame of a shot as uint8 ``[1, 3, side, side]``, with its guide if one is read.
+
+    ``map_pairs`` runs the estimates of flow, and may do so in parallel.
+    """
+    shrink = partial(_shrink, side=network.input_size, device=device)
     if network.guide is None:
-        yield from ([_shrink(frame, side)] for frame, _ in given)
-        return
+        return ([shrink(frame)] for frame, _ in given)
     if estimator is None:
-        for frame, depth in given:
-            yield [_shrink(frame, side), _picture(depth, network)]
-        return
-    prepared = ((_shrink(frame, side), estimator.shrink(frame), flow) for frame, flow in given)
-    for pair in pair_up(prepared):
+        return ([shrink(frame), _picture(depth, network)] for frame, depth in given)
+
+    def with_flow(pair: Pair) -> list[Tensor]:
         pixels, _, flow = pair.frame
         if flow is None:
             flow = estimator.estimate(pair.map(lambda item: item[1]))
-        yield [pixels, _picture(flow, network)]
+        return [pixels, _picture(flow, network)]
+
+    prepared = ((shrink(frame), estimator.shrink(frame), flow) for frame, flow in given)
+    return map_pairs(with_flow, pair_up(prepared))
 
 
-def _shrink(frame: Pixels, side: int) -> Tensor:
-    pixels = torch.from_numpy(np.require(frame, requirements=["C", "W"]))[None].movedim(-1, 1)
-    # On 8-bit pixels this is Pillow's filter, which training and the papers use.
-    return F.interpolate(pixels, (side, side), mode="bilinear", antialias=True)
+def _shrink(frame: Pixels, side: int, device: torch.device) -> Tensor:
+    # Apple's GPU lacks the filter altogether.
+    place = device if device.type == "cuda" else "cpu"
+    pixels = torch.from_numpy(np.require(frame, requirements=["C", "W"])).to(place)
+    # This is Pillow's filter, which training and the papers use. A GPU lacks it for bytes.
+    planes = (pixels if pixels.is_cpu else pixels.float())[None].movedim(-1, 1)
+    return F.interpolate(planes, (side, side), mode="bilinear", antialias=True).round().byte()
 
 
 def _picture(field: Field | None, network: SaliencyNetwork) -> Tensor:

@@ -2,16 +2,19 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby, islice
 from os import PathLike
 
+import cv2
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from vsod.errors import VsodError
 from vsod.flow import FlowCache, FlowEstimator
-from vsod.inference.deployment import choose_device, choose_dtype, deploy
+from vsod.inference.deployment import choose_device, choose_dtype, compile_parts, deploy
 from vsod.inference.inputs import GuidedFrame, Guides, checked_frames, network_inputs
 from vsod.inference.windows import stream_in_windows
 from vsod.media.cuts import ShotCounter
@@ -21,6 +24,8 @@ from vsod.models.network import ChunkMap
 from vsod.options import CPU_BATCH_SIZE, GPU_BATCH_SIZE, Precision, require_positive
 from vsod.threads import map_ahead
 from vsod.zoo import DEFAULT_MODEL
+
+MOST_FLOW_THREADS = 8
 
 
 class Segmenter:
@@ -36,6 +41,8 @@ class Segmenter:
         window: Instead, cut the video into separate windows of this many frames. That leaves
             seams; 4 reproduces the released DCFNet.
         detect_cuts: Start afresh after each hard cut. Windows ignore cuts, as the authors' do.
+        compile: Run the network through ``torch.compile``. That takes minutes at first, and on a
+            CPU it needs a C++ compiler.
         raft_weights: For a network that reads RAFT flow, a local copy of RAFT's weights.
         flow_cache: Where to keep estimated flow. The default is nowhere.
 
@@ -55,6 +62,7 @@ class Segmenter:
         window: int | None = None,
         *,
         detect_cuts: bool = True,
+        compile: bool = False,
         raft_weights: str | PathLike[str] | None = None,
         flow_cache: FlowCache | None = None,
     ) -> None:
@@ -67,6 +75,8 @@ class Segmenter:
         is_safe = network.runs_in_bfloat16 or precision != "auto"
         self.dtype = choose_dtype(precision if is_safe else "float32", self.device)
         self.network = deploy(network, self.device, self.dtype)
+        if compile:
+            compile_parts(self.network)
         self._estimator = None
         if network.flow is not None:
             self._estimator = FlowEstimator(network.flow, flow_cache, raft_weights, self.device)
@@ -86,24 +96,30 @@ class Segmenter:
                 each frame's flow, ``[H, W, 2]``; where that is ``None``, or by default, it is
                 estimated as the weights record. Guides may be of another size than the frames.
                 Each is read just after its frame.
-            threaded: On a CPU, work on two more batches at once. That keeps cores busy which
-                also decode and encode, and delays each mask by those batches.
+            threaded: Estimate flow in several threads and, on a CPU, work on two more batches at
+                once. That keeps cores busy which also decode and encode, and delays each mask.
         """
         if guides is not None and self.network.guide is None:
             raise VsodError("this network reads neither flow nor depth: give it frames alone")
-        map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
         shot_of = ShotCounter() if self.detect_cuts else lambda _: 0
         for _, shot in groupby(checked_frames(frames, guides), lambda given: shot_of(given[0])):
-            yield from self._stream_shot(shot, map_chunks)
+            yield from self._stream_shot(shot, threaded)
 
-    def _stream_shot(self, shot: Iterator[GuidedFrame], map_chunks: ChunkMap) -> Iterator[Pixels]:
+    def _stream_shot(self, shot: Iterator[GuidedFrame], threaded: bool) -> Iterator[Pixels]:
         sizes: deque[tuple[int, ...]] = deque()
 
         def note_size(given: GuidedFrame) -> GuidedFrame:
             sizes.append(given[0].shape[:2])
             return given
 
-        inputs = network_inputs(self.network, map(note_size, shot), self._estimator)
+        map_chunks: ChunkMap = map_ahead if threaded and self.device.type == "cpu" else map
+        runs_dis = self.network.flow is not None and self.network.flow.method == "dis"
+        workers = min(torch.get_num_threads(), MOST_FLOW_THREADS)
+        map_pairs: ChunkMap = (
+            partial(map_ahead, workers=workers, depth=workers) if threaded and runs_dis else map
+        )
+        given = map(note_size, shot)
+        inputs = network_inputs(self.network, given, self._estimator, self.device, map_pairs)
         chunks = self._batches(inputs)
         if self.window is None:
             predicted = self.network.stream(chunks, map_chunks)
@@ -125,5 +141,8 @@ class Segmenter:
 def _to_mask(logits: Tensor, size: tuple[int, ...]) -> Pixels:
     if len(logits) != 1:
         raise VsodError(f"the network gives {len(logits)} maps for a frame: give it one class")
+    if logits.is_cpu:  # OpenCV takes the same steps in half the time.
+        resized = torch.from_numpy(cv2.resize(logits[0].float().numpy(), size[::-1]))
+        return np.asarray(cv2.convertScaleAbs(resized.sigmoid_().numpy(), alpha=255), np.uint8)
     resized = F.interpolate(logits[None].float(), size, mode="bilinear")[0, 0]
     return resized.sigmoid_().mul_(255).round_().to(torch.uint8).cpu().numpy()

@@ -4,16 +4,21 @@ from collections.abc import Callable
 from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
-from PIL import Image, ImageColor, ImageFilter, ImageOps
+from PIL import Image, ImageColor, ImageOps
 
 from vsod.errors import VsodError
+from vsod.media.geometry import box_around
 from vsod.media.pictures import Pixels, read_picture
 from vsod.options import DEFAULT_BACKGROUND, Mode, check_choice
 
 TINT = (255, 0, 110)
 _BLUR_SIDE, _BLUR_RADIUS = 160, 2.5
+# Inside the object, the blur still needs some colour to show.
+_LEAST_WEIGHT = 16
 
 # Takes a frame and its mask or alpha.
 Compose = Callable[[Pixels, Pixels], Pixels]
@@ -21,17 +26,14 @@ Compose = Callable[[Pixels, Pixels], Pixels]
 
 def overlay(frame: Pixels, mask: Pixels) -> Pixels:
     """Tint a ``[H, W, 3]`` frame where its ``[H, W]`` mask is high, at half opacity at most."""
-    picture = Image.fromarray(frame)
-    picture.paste(TINT, mask=Image.fromarray(mask >> 1))
-    return np.asarray(picture)
+    return _paste(_filled(TINT, mask.shape), frame.copy(), mask >> 1)
 
 
 def cutout(frame: Pixels, alpha: Pixels) -> Pixels:
     """Return RGBA. What is fully transparent is erased, so that it cannot be made visible again."""
-    picture = Image.new("RGB", (alpha.shape[1], alpha.shape[0]))
-    picture.paste(Image.fromarray(frame), mask=Image.fromarray(alpha > 0))
-    picture.putalpha(Image.fromarray(alpha))
-    return np.asarray(picture)
+    picture: Any = cv2.copyTo(cv2.cvtColor(frame, cv2.COLOR_RGB2RGBA), alpha)
+    picture[..., 3] = alpha
+    return picture
 
 
 def compositor(
@@ -58,25 +60,36 @@ def compositor(
 
 def _replacing(background: str) -> Compose:
     scenery = _blurred if background == "blur" else _fixed(background)
-
-    def replace(frame: Pixels, alpha: Pixels) -> Pixels:
-        picture, matte = Image.fromarray(frame), Image.fromarray(alpha)
-        return np.asarray(Image.composite(picture, scenery(picture, matte), matte))
-
-    return replace
+    return lambda frame, alpha: _paste(frame, scenery(frame, alpha), alpha)
 
 
-def _blurred(picture: Image.Image, matte: Image.Image) -> Image.Image:
-    factor = max(max(picture.size) // _BLUR_SIDE, 1)
-    small = picture.reduce(factor)
+def _paste(front: Pixels, back: Pixels, alpha: Pixels) -> Pixels:
+    """Blend ``front`` into ``back``, which is changed and returned."""
+    if alpha.any():
+        box = box_around(alpha)
+        weights = cv2.cvtColor(alpha[box], cv2.COLOR_GRAY2RGB)
+        layers = (front[box], weights), (back[box], ~weights)
+        back[box] = cv2.add(*(cv2.multiply(*layer, scale=1 / 255) for layer in layers))  # type: ignore[call-overload]
+    return back
+
+
+@lru_cache(maxsize=1)
+def _filled(color: tuple[int, ...], size: tuple[int, ...]) -> Pixels:
+    return np.full((*size, 3), color, np.uint8)
+
+
+def _blurred(frame: Pixels, alpha: Pixels) -> Any:
+    height, width = alpha.shape
+    factor = max(max(height, width) // _BLUR_SIDE, 1)
+    colors, matte = (np.asarray(Image.fromarray(p).reduce(factor)) for p in (frame, alpha))
     # Weighing by how much of a pixel is background keeps the object's colours out of the blur.
-    small.putalpha(matte.reduce(factor).point(lambda level: max(255 - level, 16)))
-    blur = ImageFilter.GaussianBlur(_BLUR_RADIUS * max(small.size) / _BLUR_SIDE)
-    small = small.convert("RGBa").filter(blur).convert("RGBA").convert("RGB")
-    return small.resize(picture.size, Image.Resampling.BILINEAR)
+    weights = np.maximum(255 - matte, _LEAST_WEIGHT).astype(np.float32)[..., None]
+    radius = _BLUR_RADIUS * max(matte.shape) / _BLUR_SIDE
+    sums = cv2.GaussianBlur(np.dstack([colors * weights, weights]), (0, 0), radius)
+    return cv2.resize(cv2.convertScaleAbs(sums[..., :3] / sums[..., 3:]), (width, height))
 
 
-def _fixed(background: str) -> Callable[[Image.Image, Image.Image], Image.Image]:
+def _fixed(background: str) -> Compose:
     try:
         scenery = Image.new("RGB", (1, 1), ImageColor.getrgb(background)[:3])
     except ValueError:
@@ -86,5 +99,5 @@ def _fixed(background: str) -> Callable[[Image.Image, Image.Image], Image.Image]
                 "such as white or '#00ff00', or a picture"
             ) from None
         scenery = Image.fromarray(read_picture(path))
-    fitted = lru_cache(maxsize=1)(lambda size: ImageOps.fit(scenery, size))
-    return lambda picture, _: fitted(picture.size)
+    fitted = lru_cache(maxsize=1)(lambda size: np.asarray(ImageOps.fit(scenery, size)))
+    return lambda _, alpha: fitted(alpha.shape[::-1]).copy()

@@ -1,9 +1,12 @@
 """Making a mask's edges follow its picture."""
 
+import cv2
 import numpy as np
 import torch
 from kornia.filters import guided_blur
+from torch import Tensor
 
+from vsod.media.geometry import box_around
 from vsod.media.pictures import Pixels
 
 # The filter's coefficients are fitted on a grid about this fine, in windows of this many cells.
@@ -19,16 +22,19 @@ def refine_edges(frame: Pixels, mask: Pixels) -> Pixels:
     alpha, seen = np.zeros_like(mask), mask > _VEIL * 255
     if not seen.any():
         return alpha
-    margin = _WINDOW * step
-    spans = (np.flatnonzero(seen.any(axis=axis)) for axis in (1, 0))
     # The box starts on the grid, so that edges do not shimmer when it moves.
-    box = tuple(slice(max(s[0] - margin, 0) // step * step, s[-1] + margin) for s in spans)
+    box = box_around(seen, margin=_WINDOW * step, grid=step)
     height, width = mask[box].shape
-    layers = np.dstack([frame[box], mask[box]])
-    layers = np.pad(layers, ((0, -height % step), (0, -width % step), (0, 0)), mode="edge")
-    planes = torch.from_numpy(layers).movedim(-1, 0)[None].contiguous() / 255
     window = (_WINDOW - 1) * step + 1
-    matte = guided_blur(planes[:, :3], planes[:, 3:], window, _SMOOTHING, "replicate", step)
+    guide, rough = (_planes(pixels[box], step) for pixels in (frame, mask))
+    matte = guided_blur(guide, rough, window, _SMOOTHING, "replicate", step)
     matte = matte[0, 0, :height, :width].sub_(_VEIL).div_(1 - 2 * _VEIL).clamp_(0, 1)
     alpha[box] = matte.mul_(255).round_().byte().numpy()
     return alpha
+
+
+def _planes(pixels: Pixels, step: int) -> Tensor:
+    """Return ``[1, C, H, W]`` in [0, 1], with sides padded to multiples of ``step``."""
+    below, beside = (-side % step for side in pixels.shape[:2])
+    padded = cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    return torch.from_numpy(np.stack(cv2.split(padded)))[None].float().div_(255)

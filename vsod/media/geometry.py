@@ -1,5 +1,7 @@
 """Cropping and resizing pictures and per-pixel numbers alike."""
 
+from typing import Any
+
 import numpy as np
 import numpy.typing as npt
 from PIL import Image
@@ -26,6 +28,17 @@ def resize_field(field: Field, size: Size, box: Box = WHOLE) -> Field:
     if field.ndim == 3:
         return np.dstack([resize_field(plane, size, box) for plane in np.moveaxis(field, -1, 0)])
     return np.array(_resize(Image.fromarray(field.astype(np.float32)), size, box))
+
+
+def box_around(shape: npt.NDArray[Any], margin: int = 0, grid: int = 1) -> tuple[slice, ...]:
+    """Return the rows and columns around an array's non-zero pixels, of which it must have some.
+
+    Example:
+        >>> np.ones((9, 9))[box_around(np.pad([[1]], 4), margin=1, grid=2)].shape
+        (4, 4)
+    """
+    spans = (np.flatnonzero(shape.max(axis=axis)) for axis in (1, 0))
+    return tuple(slice(max(s[0] - margin, 0) // grid * grid, s[-1] + margin + 1) for s in spans)
 
 
 def _resize(image: Image.Image, size: Size, box: Box) -> Image.Image:

@@ -2,11 +2,11 @@
 
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageOps
@@ -98,8 +98,11 @@ def read_depth(path: Path) -> npt.NDArray[np.float32]:
 
 def write_png(path: Path, pixels: Pixels) -> None:
     """Write grey, RGB or RGBA pixels as an 8-bit PNG."""
-    # Run-length coding is several times faster than zlib's default, and as small for masks.
-    Image.fromarray(pixels).save(path, "PNG", compress_type=zlib.Z_RLE)
+    # OpenCV encodes twice as fast as Pillow, but takes blue first.
+    if pixels.ndim == 3:
+        order = cv2.COLOR_RGBA2BGRA if pixels.shape[2] == 4 else cv2.COLOR_RGB2BGR
+        pixels = np.asarray(cv2.cvtColor(pixels, order), np.uint8)
+    path.write_bytes(cv2.imencode(".png", pixels)[1].data)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
@@ -88,9 +89,10 @@ class _Encoder:
 
     def write(self, frame: Frame, pixels: Pixels) -> None:
         if pixels.ndim == 2:  # Converted straight from grey, a mask would get a faint colour cast.
-            pixels = np.dstack([pixels] * 3)
+            pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
+        layout = "rgba" if pixels.shape[2] == 4 else "rgb24"
         picture = self.converter.reformat(
-            av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24"),
+            av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), layout),
             self.stream.width,
             self.stream.height,
             self.stream.pix_fmt,

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from vsod.media.geometry import box_around
 from vsod.media.masks import Mask
 from vsod.media.pictures import Pixels
 from vsod.metrics.histograms import EPSILON
@@ -26,7 +27,7 @@ def weighted_f(grey: Pixels, mask: Mask) -> float:
     values = (np.arange(256) - low) / span if span else np.arange(256) / 255
 
     # A miss counts no more than the misses around it. Off the object, the nearest one stands in.
-    near = _box_around(mask, _SPREAD_RADIUS)
+    near = box_around(mask, _SPREAD_RADIUS)
     nearest = ndimage.distance_transform_edt(
         ~mask[near], return_distances=False, return_indices=True
     )
@@ -36,7 +37,7 @@ def weighted_f(grey: Pixels, mask: Mask) -> float:
 
     # A false pixel counts up to double, the further it lies from the object.
     false = (grey > low if span else grey > 0) & ~mask
-    spread = _box_around(false | mask, 0)
+    spread = box_around(false | mask)
     distances = cv2.distanceTransform(
         (~mask[spread]).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE
     )
@@ -59,7 +60,7 @@ def boundary_f(grey: Pixels, mask: Mask) -> float:
     if not (found.any() and true.any()):
         return float(found.any() == true.any())
     radius = math.ceil(_BOUNDARY_TOLERANCE * math.hypot(*mask.shape))
-    box = _box_around(found | true, 0)
+    box = box_around(found | true)
     found, true = found[box], true[box]
     precision, recall = _share_near(found, true, radius), _share_near(true, found, radius)
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
@@ -75,8 +76,3 @@ def _share_near(points: Mask, others: Mask, radius: int) -> float:
     rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
     disc = (rows**2 + columns**2 <= radius**2).view(np.uint8)
     return float(cv2.dilate(np.ascontiguousarray(others).view(np.uint8), disc)[points].mean())
-
-
-def _box_around(shape: Mask, margin: int) -> tuple[slice, ...]:
-    spans = (np.flatnonzero(shape.any(axis=axis)) for axis in (1, 0))
-    return tuple(slice(max(span[0] - margin, 0), span[-1] + margin + 1) for span in spans)
