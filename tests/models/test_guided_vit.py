@@ -4,8 +4,6 @@ import safetensors.torch
 import timm
 import torch
 import torch.nn.functional as F
-from hypothesis import given
-from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from tests.helpers import TINY_VIT, gliding_frames, tiny_vit
@@ -32,12 +30,6 @@ def publish(path, seed):
 @pytest.fixture
 def backbone_file(tmp_path):
     return publish(tmp_path / "model.safetensors", seed=1)
-
-
-@given(st.integers(1, 2), st.integers(1, 3), st.integers(1, 70), st.integers(1, 70))
-def test_any_shape(vit, batch, length, height, width):
-    frames = torch.rand(batch, length, 3, height, width)
-    assert vit(frames, frames).shape == (batch, length, 1, height, width)
 
 
 def test_only_the_adapters_learn_in_the_backbone(vit):

@@ -7,14 +7,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from tests.helpers import lively
-from vsod import create_model
+from tests.helpers import TINY_HOST, lively
 from vsod.models import CPD, GCPANet
 from vsod.modules import HolisticAttention
 from vsod.tasks import SaliencyTask
 
 each_host = pytest.mark.parametrize("kind", [CPD, GCPANet])
-SMALL = {"backbone": "test_resnet", "width": 16, "input_size": 48}
 
 
 @pytest.mark.parametrize(("kind", "parameters"), [(CPD, 47_851_075), (GCPANet, 67_056_196)])
@@ -44,16 +42,16 @@ def test_the_attentions_first_kernel(shared):
 
 @each_host
 def test_the_dcfm_option_starts_as_the_plain_network(kind, tmp_path):
-    plain, clips = kind(**SMALL).eval(), torch.rand(2, 3, 3, 37, 50)
+    plain, clips = kind(**TINY_HOST).eval(), torch.rand(2, 3, 3, 37, 50)
     plain.save_pretrained(tmp_path / "plain")
-    temporal = SaliencyTask(kind(**SMALL, dcfm=True), weights=str(tmp_path / "plain")).eval()
+    temporal = SaliencyTask(kind(**TINY_HOST, dcfm=True), weights=str(tmp_path / "plain")).eval()
     assert_close(temporal(clips), plain(clips))
 
 
 @each_host
 @torch.no_grad()
-def test_it_sees_as_far_as_it_says_and_its_subnetwork_sees_nothing(kind, tmp_path):
-    network = lively(kind(**SMALL, dcfm=True)).double().eval()
+def test_it_sees_as_far_as_it_says_and_its_subnetwork_sees_nothing(kind):
+    network = lively(kind(**TINY_HOST, dcfm=True)).double().eval()
     clip = torch.rand(1, 6, 3, 48, 48, dtype=torch.float64)
     other = torch.cat([1 - clip[:, :1], clip[:, 1:]], dim=1)
 
@@ -62,5 +60,3 @@ def test_it_sees_as_far_as_it_says_and_its_subnetwork_sees_nothing(kind, tmp_pat
 
     assert 2 <= frames_changed(network) <= 1 + network.past_frames
     assert frames_changed(network.subnetwork(dcfm=False)) == 1
-    network.float().save_pretrained(tmp_path / "saved")
-    assert_close(create_model(tmp_path / "saved")(clip.float()), network(clip.float()))

@@ -1,9 +1,9 @@
 """Temporal blocks inside a network that knows nothing of them."""
 
 import difflib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,7 @@ WIDEST_BLOCK = 256
 _MOST_CANDIDATES = 40
 
 # A host sees one flat batch of frames. This tells its hooks, in each thread, where the clips end.
-_clip_length: ContextVar[int | None] = ContextVar("clip_length", default=None)
+_running = threading.local()
 _TRACKER = ModuleTracker()
 
 
@@ -44,8 +44,10 @@ class Attachment(nn.Module):
             self.widen = nn.Conv2d(width, channels, 1, bias=False)
 
     def forward(self, submodule: nn.Module, inputs: Any, features: Tensor) -> Tensor:
+        length = getattr(_running, "clip_length", None)
         # Gradient checkpointing runs a layer again in the backward pass, outside the context.
-        length = self._last_length if _TRACKER.is_bw else _clip_length.get()
+        if length is None and _TRACKER.is_bw:
+            length = self._last_length
         self._last_length = length
         if length is None:
             return features
@@ -59,11 +61,11 @@ class Attachment(nn.Module):
 @contextmanager
 def clips_of(length: int) -> Iterator[None]:
     """Within this, attachments take each ``length`` frames for a clip. Outside it, they rest."""
-    token = _clip_length.set(length)
+    outer, _running.clip_length = getattr(_running, "clip_length", None), length
     try:
         yield
     finally:
-        _clip_length.reset(token)
+        _running.clip_length = outer
 
 
 def attach_blocks(host: nn.Module, at: Sequence[str], run: Callable[[], object]) -> nn.ModuleList:
