@@ -15,7 +15,8 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def _seed():
+def _seed(monkeypatch):
+    monkeypatch.setenv("PL_GLOBAL_SEED", "0")
     torch.manual_seed(0)
 
 

@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SHORTER = {
     "clips_per_epoch=200": "clips_per_epoch=4",
     "max_epochs=5": "max_epochs=1",
+    "STEPS = 60": "STEPS = 2",
     "STEPS = 80": "STEPS = 2",
 }
 

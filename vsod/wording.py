@@ -8,7 +8,7 @@ _MOST_LISTED = 5
 def count(number: int, noun: str) -> str:
     """Put a number before a noun.
 
-    Example:
+    Examples:
         >>> count(1, "frame"), count(1336, "frame")
         ('1 frame', '1,336 frames')
     """

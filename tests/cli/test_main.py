@@ -80,6 +80,8 @@ def test_a_bad_input_gives_one_line_and_no_output(tmp_path, capfd, name, create,
         (["-o", "out.png"], "cannot write clip.mp4 as .png"),
         (["-o", "clip.mp4/out"], "cannot write clip.mp4/out"),
         (["-o", "out", "--model", "best"], "one of fast"),
+        (["-o", "out", "--raft-weights", "raft.pth"], "leave out --raft-weights"),
+        (["-o", "out", "--backbone-file", "vit.safetensors"], "leave out --backbone-file"),
         (["-o", "out", "--device", "abacus"], "not available"),
     ],
 )

@@ -8,10 +8,9 @@ import yaml
 import vsod
 from tests.helpers import tree
 from vsod.cli import main
+from vsod.configs import CONFIGS
 from vsod.models.weights_file import read_weights
 from vsod.zoo import ZOO
-
-CONFIGS = Path(vsod.__file__).parent / "configs"
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +20,7 @@ def _beside_the_datasets(datasets, monkeypatch):
 
 def run(command, name, *settings):
     """Run a shipped config with one step in each phase, on small pictures and with no download."""
-    config = yaml.safe_load((CONFIGS / f"{name}.yaml").read_text())
+    config = yaml.safe_load(CONFIGS[name].read_text())
     arguments = config["model"]["network"]["init_args"]
     arguments["pretrained_backbone"] = False
     if name not in vsod.list_models() and not name.startswith("accurate"):
@@ -44,7 +43,7 @@ def error_line(capfd):
     return printed.splitlines()[-1]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in CONFIGS.glob("*.yaml")))
+@pytest.mark.parametrize("name", CONFIGS)
 def test_every_shipped_config_runs_all_its_phases(name, datasets):
     for other in ("DAVSOD", "VOS"):
         shutil.copytree(datasets / "DAVIS", datasets / other)
@@ -58,6 +57,34 @@ def test_every_shipped_config_runs_all_its_phases(name, datasets):
     if name in vsod.list_models():
         (trained, _), (shipped, _) = map(read_weights, (Path(checkpoint), ZOO[name]))
         assert (trained.arguments, trained.input_size) == (shipped.arguments, shipped.input_size)
+
+
+@pytest.mark.parametrize("words", [["--config", "gtnet"], ["--config=gtnet"], ["-c", "gtnet"]])
+def test_a_config_goes_by_its_name_unless_a_file_has_that_name(words, capfd):
+    def printed():
+        with pytest.raises(SystemExit, match="0"):
+            main(["fit", *words, "--print_config"])
+        return capfd.readouterr().out
+
+    assert "vsod.models.GTNet" in printed()
+    assert main(["configs", "dcfnet"]) == 0
+    Path("gtnet").write_text(capfd.readouterr().out)
+    assert "vsod.models.DCFNet" in printed()
+
+
+def test_the_help_names_the_networks_and_not_every_module(capfd):
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--help"])
+    printed = capfd.readouterr().out
+    assert "GTNet" in printed
+    assert "Conv2d" not in printed
+
+
+def test_each_config_is_listed_with_a_whole_sentence(capfd):
+    assert main(["configs"]) == 0
+    lines = capfd.readouterr().out.splitlines()
+    assert [line.split()[0] for line in lines] == list(CONFIGS)
+    assert all(line.endswith(".") and len(line) <= 100 for line in lines)
 
 
 def test_a_run_is_resumed_but_never_replaced(capfd):
@@ -85,7 +112,7 @@ def test_scores_and_masks_of_the_held_out_videos(capfd):
     ("command", "setting", "message"),
     [
         ("test", "--model.weights=null", "untrained"),
-        ("test", "--model.network.temporal_stages=4", "has temporal_stages=3"),
+        ("test", "--model.network.temporal_stages=4", "has temporal_stages=2"),
         ("test", "--model.network.affinity=sum", "has affinity=mean"),
         ("fit", "--model.network.temporal_stages=5", "from 0 to 4"),
         ("fit", "--model.network.widht=5", "widht"),
@@ -93,6 +120,7 @@ def test_scores_and_masks_of_the_held_out_videos(capfd):
         ("fit", "--data.batch_size=0", "batch_size must be at least 1"),
         ("fit", "--data.train.davis=nowhere", "nowhere"),
         ("fit", "--config=missing.yaml", "missing.yaml"),
+        ("fit", "--config=fast.yaml", "a name that 'vsod configs' lists"),
         ("fit", "--trainer.accelerator=abacus", "abacus"),
     ],
 )

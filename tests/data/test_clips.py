@@ -1,11 +1,13 @@
 import shutil
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from pytorch_lightning import seed_everything
 from torch.testing import assert_close
 
 from tests.helpers import gliding_frames, noise_frames, save_picture, tiny_gtnet, tree
@@ -166,3 +168,21 @@ def test_real_depth_reaches_the_network(shared, tmp_path):
     shutil.copytree(root, tmp_path / "flat", ignore=shutil.ignore_patterns("depth"))
     with pytest.raises(VsodError, match="has no depth file"):
         only_guide(tmp_path / "flat", network)
+
+
+def test_the_runs_seed_is_the_datas_too():
+    seed_everything(7)
+    assert (SaliencyDataModule().seed, SaliencyDataModule(seed=0).seed) == (7, 0)
+
+
+@pytest.mark.parametrize(
+    ("device", "start_method", "has_workers"),
+    [("cuda", "fork", True), ("cuda", "spawn", False), ("cpu", "fork", False)],
+)
+def test_a_gpu_gets_workers_by_default(
+    datasets, network, monkeypatch, device, start_method, has_workers
+):
+    monkeypatch.setattr("multiprocessing.get_start_method", lambda **_: start_method)
+    data, strategy = SaliencyDataModule(datasets / "DAVIS"), Mock(root_device=torch.device(device))
+    data.trainer = Mock(strategy=strategy, world_size=1, global_rank=0, num_devices=1)
+    assert bool(data.training_loader(network).num_workers) == has_workers

@@ -123,14 +123,21 @@ def test_compiling_reaches_the_layers_that_stream_and_changes_no_mask(monkeypatc
         return graph
 
     torch.compiler.reset()
+    monkeypatch.setattr("torch._dynamo.config.fail_on_recompile_limit_hit", True)
     monkeypatch.setattr(torch, "compile", lambda function, **_: compile(function, backend=backend))
-    network, frames = tiny_network(temporal_stages=0), noise_frames(8)
+    network, frames = tiny_network(temporal_stages=1, dilations=(1,)), noise_frames(7)
     assert np.array_equal(stream(network, frames, compile=True), stream(network, frames))
     assert len(graphs) >= 5
 
 
+def test_a_missing_compiler_is_explained(network, monkeypatch):
+    monkeypatch.setattr(torch, "compile", None)
+    with pytest.raises(VsodError, match="leave out --compile"):
+        Segmenter(network, compile=True)
+
+
 def test_only_a_long_job_on_a_gpu_compiles_by_itself(monkeypatch):
-    monkeypatch.setattr("vsod.inference.deployment.find_spec", lambda name: name)
+    monkeypatch.setattr("vsod.inference.deployment._can_compile", lambda _: True)
     assert repays_compiling(torch.device("cuda"), [150_000, 50_000])
     assert not repays_compiling(torch.device("cuda"), [150_000])
     assert not repays_compiling(torch.device("cpu"), [10**9])

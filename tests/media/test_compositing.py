@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
 from tests.helpers import noise_frames, save_picture
-from vsod import VsodError
+from vsod import Preview, VsodError
 from vsod.media.compositing import compositor
 from vsod.media.edges import refine_edges
 
@@ -74,3 +74,9 @@ def test_a_blurred_background_loses_its_detail_and_gains_no_halo():
 def test_mistakes(arguments, message):
     with pytest.raises(VsodError, match=message):
         compositor(*arguments)
+
+
+@pytest.mark.parametrize("mask", [np.ones((9, 9)), np.ones((1, 720, 1280)), np.ones((9, 9), bool)])
+def test_a_preview_fits_a_mask_to_its_frame(mask):
+    tinted = np.asarray(Preview([FRAME * 0], [mask]).strip())
+    assert np.unique(tinted.reshape(-1, 3), axis=0).tolist() == [[127, 0, 55]]

@@ -45,6 +45,11 @@ def test_each_model_finds_the_cockatoo(name, length, request):
     assert masks[window].mean() < 5
 
 
+def test_fast_leaves_a_scene_without_an_object_empty():
+    window = load_video(SAMPLE_CLIP)[0][:6, 260:, :220]
+    assert np.mean(list(Segmenter().stream(window))) < 1
+
+
 def test_accurate_scores_well_on_a_sample_of_davis(accurate, davis_val):
     segmenter, metrics = Segmenter(accurate), SaliencyMetrics(["s"])
     estimator = FlowEstimator(accurate.flow)
@@ -57,7 +62,7 @@ def test_accurate_scores_well_on_a_sample_of_davis(accurate, davis_val):
     assert metrics.compute()["s_measure"] >= 0.915
 
 
-@pytest.mark.parametrize(("name", "floor"), [("fast", 0.86), ("gtnet-small", 0.87)])
+@pytest.mark.parametrize(("name", "floor"), [("fast", 0.885), ("gtnet-small", 0.87)])
 def test_scores_on_davis(davis_val, tmp_path, name, floor):
     segment(davis_val / "Videos", tmp_path / "maps", name)
     scores = score(tmp_path / "maps", davis_val, measures=["s"]).scores

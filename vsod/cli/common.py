@@ -29,7 +29,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--backbone-file",
         metavar="FILE",
-        help="a local copy of the backbone that accurate downloads",
+        help="a local copy of the backbone that the model accurate downloads",
     )
 
 

@@ -23,14 +23,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="INPUT", help="a dataset or, with -o, anything that vsod segment takes")
     add("--model", metavar="NAME_OR_PATH", help="take the method and size from these weights")
-    add("--method", choices=get_args(FlowMethod), help="default: dis")
+    add("--method", choices=get_args(FlowMethod), help="dis needs no weights (default: dis)")
     add("--size", type=positive, metavar="N", help="the side to estimate at (default: 352)")
     add("--raft-weights", metavar="FILE", help="a local copy of RAFT's weights")
     add("--device", help="where RAFT runs (default: a CUDA GPU if there is one)")
+    add(
+        "--cache",
+        metavar="FOLDER",
+        help="where flow is kept (default: vsod/flow in your cache folder; with -o, nowhere)",
+    )
 
     add = parser.add_argument_group("into the cache").add_argument
-    add("--cache", metavar="FOLDER", help="default: vsod/flow in your cache folder")
-    add("--split", default="all", metavar="NAME", help="such as train (default: %(default)s)")
+    add("--split", default="all", metavar="NAME", help="the videos to take (default: %(default)s)")
 
     add = parser.add_argument_group("into files").add_argument
     add("-o", "--output", metavar="FOLDER", help="write one file per frame here")
@@ -51,11 +55,15 @@ def _run(options: argparse.Namespace) -> None:
     from vsod.inference.deployment import choose_device
 
     to_files = options.output is not None
-    if not to_files and options.format != "flo":
-        raise VsodError("--format is for flow files: give a folder for them with -o")
+    if not to_files and (options.format != "flo" or options.overwrite):
+        raise VsodError("--format and --overwrite are for flow files: give their folder with -o")
+    if to_files and options.split != "all":
+        raise VsodError("--split is for filling the cache: leave out either it or -o")
+    settings = _settings(options)
+    if options.raft_weights and settings.method != "raft":
+        raise VsodError("--raft-weights is for RAFT: add --method raft")
     cache = FlowCache(options.cache) if options.cache or not to_files else None
-    device = choose_device(options.device)
-    estimator = FlowEstimator(_settings(options), cache, options.raft_weights, device)
+    estimator = FlowEstimator(settings, cache, options.raft_weights, choose_device(options.device))
     with progress_bar() as progress:
         if to_files:
             suffix = f".{options.format}"
@@ -74,9 +82,9 @@ def _run(options: argparse.Namespace) -> None:
 
 def _settings(options: argparse.Namespace) -> "FlowSettings":
     from vsod.flow import FlowSettings
-    from vsod.models import create_model
+    from vsod.models.factory import untrained_like
 
-    settings = create_model(options.model).flow if options.model else FlowSettings()
+    settings = untrained_like(options.model).flow if options.model else FlowSettings()
     if settings is None:
         raise VsodError(f"{options.model} reads no flow: leave out --model, or give a GTNet")
     given = {name: getattr(options, name) for name in ("method", "size")}

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import vsod
-from vsod.cli import dataset, export, flow, models, score, segment
+from vsod.cli import configs, dataset, export, flow, models, score, segment
 from vsod.errors import VsodError
 
 TRAINING_COMMANDS = {
-    "fit": "train a network: vsod fit --config FILE",
+    "fit": "train a network: vsod fit --config NAME_OR_PATH",
     "validate": "score a network on a config's validation videos",
     "test": "score a network on a config's test videos",
     "predict": "write a network's masks for a config's test videos",
@@ -24,8 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if words and words[0] in TRAINING_COMMANDS:
             from vsod.cli import training
 
-            # Lightning starts further processes from sys.argv, and warns if it is also given words.
-            training.run(None if arguments is None else words)
+            training.run(words)
         else:
             options = _parser().parse_args(words)
             options.run(options)
@@ -53,6 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     export.configure(commands.add_parser("export", help="write a network as ONNX"))
     flow.configure(commands.add_parser("flow", help="estimate optical flow ahead of training"))
     dataset.configure(commands.add_parser("dataset", help="report what a dataset's folder holds"))
+    configs.configure(
+        commands.add_parser("configs", help="list the training configs, or print one")
+    )
     for name, summary in TRAINING_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from vsod.zoo import DEFAULT_MODEL, ZOO
+from vsod.zoo import DEFAULT_MODEL, DESCRIPTION_KEY, ZOO
 
 _SCORES = {"S": "s_measure", "Max F": "max_f", "MAE": "mae"}
 
@@ -23,7 +23,7 @@ def _run(options: argparse.Namespace) -> None:
     table.caption = "Measured on DAVIS 2016 val. Speed is 854x480 video to masks on two CPU cores."
     for name, path in ZOO.items():
         with safe_open(path, framework="numpy") as file:
-            description = json.loads(file.metadata()["vsod"])
+            description = json.loads(file.metadata()[DESCRIPTION_KEY])
         measured = description["provenance"]["measured"]
         table.add_row(
             name + " (default)" * (name == DEFAULT_MODEL),

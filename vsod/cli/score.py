@@ -32,7 +32,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--flicker", action="store_true", help="also measure flicker, which needs the frames")
 
     add = parser.add_argument_group("other protocols").add_argument
-    add("--keep-ends", action="store_true", help="score each video's first and last frame too")
+    add(
+        "--keep-ends",
+        action="store_true",
+        help="score each video's first and last labelled frame too",
+    )
     add("--pool-frames", action="store_true", help="count each frame once, and not each video")
 
     group = parser.add_argument_group("output")

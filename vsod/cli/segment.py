@@ -36,7 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "(default: %(default)s)",
     )
     add(
-        "--threshold", type=float, metavar="P", help="make the mask black and white, such as at 0.5"
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="make the mask white above this probability, and else black",
     )
     add(
         "--background",
@@ -52,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--overwrite",
         action="store_true",
-        help="replace an output file, or all the frames of an earlier video in an output folder",
+        help="replace what exists; a shorter video file also removes the old frames past its end",
     )
 
     add = parser.add_argument_group("for models that read depth or flow").add_argument
@@ -81,12 +84,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--window",
         type=positive,
         metavar="N",
-        help="segment separate windows of N frames; 4 reproduces the released DCFNet",
+        help="segment N frames at a time, in separate windows; 4 reproduces the released DCFNet",
     )
     add(
         "--compile",
         action=argparse.BooleanOptionalAction,
-        help="use torch.compile, which takes minutes to start (default: for long jobs on a GPU)",
+        help="use torch.compile, which is slow to start (default: for long jobs on a GPU)",
     )
     add("--no-cuts", dest="detect_cuts", action="store_false", help="treat the video as one shot")
 

@@ -1,4 +1,4 @@
-# `accurate` as it ships: what two CPU cores can train in an hour. See accurate-gpu.yaml for more.
+# `accurate` as it ships: what two CPU cores can train in an hour.
 seed_everything: 0
 
 model:

@@ -1,5 +1,5 @@
-# CPD+DCF: the still-image network, and then its temporal blocks. For CPD+F with equal training, add
-# --model.network.dcfm false and move runs/cpd-dcf away.
+# CPD+DCF on a ResNet-50, for one GPU: the still-image network, then its blocks.
+# For CPD+F with equal training, add --model.network.dcfm false and move runs/cpd-dcf away.
 seed_everything: 0
 
 model:

@@ -1,4 +1,5 @@
-# CPD as its released script trains it, except that the rate falls once and not in every late epoch.
+# CPD as its released script trains it.
+# The rate falls once here, and not in every late epoch.
 seed_everything: 0
 
 model:

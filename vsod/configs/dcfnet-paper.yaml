@@ -1,5 +1,6 @@
-# DCFNet as its authors train it. They give no length for the first phase. The second follows their
-# released script, which uses DAVIS alone where the paper says all the video sets.
+# DCFNet as its authors train it.
+# They give no length for the first phase. The second follows their released script, which uses
+# DAVIS alone where the paper says all the video sets.
 seed_everything: 0
 
 model:

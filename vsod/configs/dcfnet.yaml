@@ -1,4 +1,4 @@
-# DCFNet at the paper's width on a ResNet-50, on the recipe of fast.yaml, for one GPU.
+# DCFNet at the paper's width on a ResNet-50, with stills in every phase, for one GPU.
 seed_everything: 0
 
 model:

@@ -1,5 +1,5 @@
-# GCPA+DCF: the still-image network, and then its temporal blocks. For GCPA+F with equal training, add
-# --model.network.dcfm false and move runs/gcpanet-dcf away.
+# GCPA+DCF on a ResNet-50, for one GPU: the still-image network, then its blocks.
+# For GCPA+F with equal training, add --model.network.dcfm false and move runs/gcpanet-dcf away.
 seed_everything: 0
 
 model:

@@ -1,4 +1,5 @@
-# GTNet as its paper trains it. The paper gives no phase lengths, batch size or augmentation.
+# GTNet as its paper trains it.
+# The paper gives no phase lengths, batch size or augmentation.
 # RAFT is slow in loader workers, so first run: vsod flow data/DAVIS --method raft
 seed_everything: 0
 

@@ -1,5 +1,5 @@
-# GTNet with depth in place of flow (appendix B.4). The paper gives no recipe for it, so this is its
-# video recipe on the usual RGB-D training sets.
+# GTNet with depth in place of flow (appendix B.4).
+# The paper gives no recipe for it, so this is its video recipe on the usual RGB-D training sets.
 seed_everything: 0
 
 model:

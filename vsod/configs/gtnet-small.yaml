@@ -1,4 +1,4 @@
-# `gtnet-small`: GTNet's three phases on MobileNets, with DIS flow and stills in every phase.
+# `gtnet-small`: GTNet's three phases on MobileNets, with DIS flow and stills in each.
 seed_everything: 0
 
 model:

@@ -5,8 +5,8 @@ import numpy as np
 
 from vsod.data.invented_flow import invent_flow
 from vsod.data.scenes import Picture
-from vsod.media.geometry import Field, resize_field
-from vsod.media.pictures import Pixels
+from vsod.flow.vectors import warp
+from vsod.media.geometry import resize_field
 
 # The median step between frames, as a share of the picture's side.
 USUAL_SPEED = 0.005
@@ -29,14 +29,9 @@ def animate(still: Picture, length: int, random: np.random.Generator) -> list[Pi
     def frame(time: int) -> Picture:
         pixels, mask = still.pixels, still.mask
         if time:
-            pixels = _warp(pixels, time * step)
-            mask = _warp(mask * np.uint8(255), time * step) > 127
+            pixels = warp(pixels, time * step)
+            mask = warp(mask * np.uint8(255), time * step) > 127
         noise = random.integers(noise_range, size=mask.shape, dtype=np.uint8, endpoint=True)
         return Picture(cv2.add(pixels, cv2.cvtColor(noise, cv2.COLOR_GRAY2RGB)), mask)  # type: ignore[arg-type]
 
     return [frame(index - length // 2) for index in range(length)]
-
-
-def _warp(picture: Pixels, shift: Field) -> Pixels:
-    how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return cv2.remap(picture, -shift, None, how, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]

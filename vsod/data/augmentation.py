@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import numpy.typing as npt
 import torch
 from torch import Tensor
 from torchvision.transforms.v2 import functional as transforms
 
+from vsod.arrays import Field, Mask, Pixels
 from vsod.data.invented_flow import invent_flow
 from vsod.data.scenes import Picture, Scenes
 from vsod.flow import FlowSettings
-from vsod.media.geometry import Box, Field, resize_pixels
-from vsod.media.pictures import Pixels
+from vsod.media.geometry import Box, resize_pixels
 from vsod.models.guides import guide_picture
 
 
@@ -32,7 +31,8 @@ class Augmentation:
         drift: A still picture becomes a moving clip by a crop that glides towards a second
             random one. This is the share of the way that it covers per frame.
         animation: The probability that a still is instead warped along invented flow, so that its
-            object moves against the background. This is for networks that read no flow or depth.
+            object moves against the background. It acts on clips of two frames or more, for
+            networks that read no flow or depth.
         invented_flow: The probability that a still picture gets invented flow, and not none.
         scenes: Empty scenes, small objects and still distractors.
     """
@@ -53,7 +53,7 @@ class Augmentation:
             if name not in ("max_stretch", "scenes") and not 0 <= value <= 1:
                 raise ValueError(f"{name} must be from 0 to 1, not {value}")
 
-    def flow_for_still(self, mask: npt.NDArray[np.bool_], random: np.random.Generator) -> Field:
+    def flow_for_still(self, mask: Mask, random: np.random.Generator) -> Field:
         """Return invented flow or, so that lone pictures work too, no motion."""
         if random.random() < self.invented_flow:
             return invent_flow(mask, random)

@@ -46,7 +46,7 @@ def stack_clips(clips: list[Clip]) -> Clip:
 
 @dataclass
 class Sampling:
-    """How batches are drawn. :class:`~vsod.data.SaliencyDataModule` describes the fields."""
+    """How batches are drawn. ``SaliencyDataModule`` describes the fields."""
 
     mix: dict[str, int] | None
     clip_length: int | None

@@ -1,10 +1,11 @@
 """The Lightning DataModule for every dataset."""
 
-from os import PathLike, fspath
+import multiprocessing
+from os import PathLike, environ, fspath
 from typing import Any
 
-from pytorch_lightning import LightningDataModule
-from pytorch_lightning.utilities import rank_zero_info, rank_zero_warn
+from pytorch_lightning import LightningDataModule, Trainer
+from pytorch_lightning.utilities import rank_zero_info, rank_zero_warn, suggested_max_num_workers
 from torch.utils.data import DataLoader
 
 from vsod.data.augmentation import Augmentation
@@ -18,6 +19,8 @@ from vsod.options import changed
 from vsod.wording import some
 
 Root = str | PathLike[str]
+
+MOST_WORKERS = 16
 
 
 class SaliencyDataModule(LightningDataModule):
@@ -41,8 +44,10 @@ class SaliencyDataModule(LightningDataModule):
         clips_per_epoch: The default is the number of labelled frames in the mix.
         augmentation: The random changes to each clip.
         guides: Where flow and depth come from.
-        num_workers: Loader processes for each training process.
-        seed: Fixes the order of the clips, their augmentation and dropout.
+        num_workers: Loader processes for each training process. The default is the spare cores
+            when training on a CUDA GPU, if Python forks its processes, and else none.
+        seed: Fixes the order of the clips, their augmentation and dropout. The default is the
+            seed of ``seed_everything``, or else 0.
     """
 
     def __init__(
@@ -60,8 +65,8 @@ class SaliencyDataModule(LightningDataModule):
         clips_per_epoch: int | None = None,
         augmentation: Augmentation | None = None,
         guides: GuideOptions | None = None,
-        num_workers: int = 0,
-        seed: int = 0,
+        num_workers: int | None = None,
+        seed: int | None = None,
     ) -> None:
         super().__init__()
         if unknown := (splits or {}).keys() - {"train", "val", "test"}:
@@ -76,7 +81,7 @@ class SaliencyDataModule(LightningDataModule):
         self.sampling = Sampling(mix, clip_length, size, batch_size, clips_per_epoch, augmentation)
         self.guides = guides or GuideOptions()
         self.num_workers = num_workers
-        self.seed = seed
+        self.seed = int(environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
         self._indexed: dict[tuple[Root, str], list[Video]] = {}
 
     def videos(self, root: Root, split: str) -> list[Video]:
@@ -115,7 +120,8 @@ class SaliencyDataModule(LightningDataModule):
             clips,
             sampling.batch_size,
             sampler=sampler,
-            num_workers=self.num_workers,
+            num_workers=_spare_cores(trainer) if self.num_workers is None else self.num_workers,
+            pin_memory=_is_on_cuda(trainer),
             collate_fn=stack_clips,
         )
 
@@ -182,3 +188,16 @@ class SaliencyDataModule(LightningDataModule):
             rank_zero_warn(fault)
             videos = [video for video in videos if video.scored(self.keep_ends)]
         return DataLoader(videos, batch_size=None)  # type: ignore[arg-type]
+
+
+def _is_on_cuda(trainer: Trainer | None) -> bool:
+    return trainer is not None and trainer.strategy.root_device.type == "cuda"
+
+
+def _spare_cores(trainer: Trainer | None) -> int:
+    # Workers that are not forked import the user's script again, which few scripts allow for.
+    method = multiprocessing.get_start_method(allow_none=True)
+    forks = (method or multiprocessing.get_all_start_methods()[0]) == "fork"
+    if trainer is None or not (forks and _is_on_cuda(trainer)):
+        return 0
+    return min(suggested_max_num_workers(trainer.num_devices), MOST_WORKERS)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vsod.arrays import Field
 from vsod.data.video import Video
 from vsod.errors import VsodError
 from vsod.flow import FlowCache, FlowEstimator
 from vsod.flow.estimator import pair_up
-from vsod.media.geometry import Field
 from vsod.media.pictures import read_picture
 from vsod.models import SaliencyNetwork
 from vsod.models.guides import GuideKind, read_guide
@@ -20,8 +20,8 @@ class GuideOptions:
     """Where flow and depth come from. Which of them is needed, the network says.
 
     Args:
-        flow_cache: The folder for estimated flow. See :class:`~vsod.flow.FlowCache`.
-        raft_weights: See :class:`~vsod.flow.FlowEstimator`.
+        flow_cache: The folder for estimated flow. See ``FlowCache``.
+        raft_weights: See ``FlowEstimator``.
         ready_flow: Read the dataset's own flow files instead of estimating flow.
         invert_depth: Swap near and far.
     """

@@ -1,19 +1,17 @@
 """Plausible flow for a still picture, so that stills can train a network that reads motion."""
 
 import numpy as np
-import numpy.typing as npt
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vsod.media.geometry import Field, resize_field
+from vsod.arrays import Field, Mask
+from vsod.media.geometry import resize_field
 
 SIDE = 64
 
 
-def invent_flow(
-    mask: npt.NDArray[np.bool_], random: np.random.Generator, moves: float = 0.85
-) -> Field:
+def invent_flow(mask: Mask, random: np.random.Generator, moves: float = 0.85) -> Field:
     """Draw flow in which the camera, the masked object and the background each may move.
 
     It has the faults of estimated flow: loose edges, parts left behind, stray blobs and noise.

@@ -1,4 +1,4 @@
-"""The ways in which datasets arrange their files, as data for :mod:`vsod.data.indexer`."""
+"""The ways in which datasets arrange their files, as data for ``vsod.data.indexer``."""
 
 import re
 from dataclasses import dataclass

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from vsod.arrays import Field, Mask, Pixels
 from vsod.data.invented_flow import invent_flow
-from vsod.media.geometry import Field
-from vsod.media.masks import Mask
-from vsod.media.pictures import Pixels
 
 _TRIES = 30
 _SMALLEST_CANVAS = 320

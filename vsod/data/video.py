@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from vsod.arrays import Mask
 from vsod.errors import VsodError
-from vsod.media.masks import Mask, read_mask
+from vsod.media.masks import read_mask
 
 
 @dataclass

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vsod.arrays import Pixels
 from vsod.errors import VsodError
 from vsod.evaluation.predictions import Prediction
 from vsod.evaluation.scoring import Report, read_pair
 from vsod.media.geometry import resize_pixels
-from vsod.media.pictures import Pixels, read_picture
+from vsod.media.pictures import read_picture
 
 try:
     from matplotlib.figure import Figure

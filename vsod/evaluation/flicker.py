@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
+from vsod.arrays import Field, Pixels
 from vsod.evaluation.predictions import Prediction
 from vsod.flow import FlowEstimator
 from vsod.flow.estimator import Pair
-from vsod.media.geometry import Field, resize_field
-from vsod.media.pictures import Pixels, read_picture
+from vsod.flow.vectors import warp
+from vsod.media.geometry import resize_field
+from vsod.media.pictures import read_picture
 from vsod.threads import map_ahead
 
 
@@ -22,7 +23,6 @@ def flicker(predictions: Sequence[Prediction]) -> list[float]:
     """
     estimator = FlowEstimator()
     size = (estimator.settings.size,) * 2
-    places = np.dstack(np.meshgrid(*map(np.arange, size))).astype(np.float32)
 
     def read(prediction: Prediction) -> tuple[int, Pixels, Field]:
         frame = estimator.shrink(read_picture(prediction.video.frames[prediction.frame]))
@@ -30,11 +30,9 @@ def flicker(predictions: Sequence[Prediction]) -> list[float]:
         return prediction.frame, frame, resize_field(grey, size)
 
     changes = []
-    for (before, *earlier), (now, frame, grey) in pairwise(map_ahead(read, predictions)):
+    pairs = pairwise(map_ahead(read, predictions))
+    for (before, earlier, earlier_grey), (now, frame, grey) in pairs:
         if now == before + 1:
-            origins = places - estimator.estimate(Pair(frame, earlier[0]))
-            warped = cv2.remap(
-                earlier[1], origins, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-            )  # type: ignore[call-overload]
+            warped = warp(earlier_grey, estimator.estimate(Pair(frame, earlier)))
             changes.append(float(np.abs(grey - warped).mean()))
     return changes

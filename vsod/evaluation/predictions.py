@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vsod.arrays import Pixels
 from vsod.data import Video
 from vsod.errors import VsodError
 from vsod.media.masks import read_map
 from vsod.media.pairing import FileFinder, frame_number, name_key
-from vsod.media.pictures import Pixels, list_folders, list_pictures
+from vsod.media.pictures import list_folders, list_pictures
 from vsod.wording import count, some
 
 # Results are often packed as <method>/<dataset>/<video>.

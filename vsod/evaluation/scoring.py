@@ -13,11 +13,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from vsod.arrays import Mask, Pixels
 from vsod.data import DatasetIndex, index_dataset
 from vsod.errors import VsodError
 from vsod.evaluation.predictions import Prediction, find_predictions
-from vsod.media.masks import MOST_LABELS, Mask, read_map
-from vsod.media.pictures import Pixels
+from vsod.media.masks import MOST_LABELS, read_map
 from vsod.metrics.scorer import Scorer, Summary
 from vsod.options import Measure, Progress
 from vsod.threads import cores_split_into_lanes, map_ahead
@@ -106,8 +106,8 @@ def score(
     Args:
         predictions: A folder with a folder of maps for each video, or with the maps of stills.
         dataset: Its folder, which needs only the masks.
-        split: See :func:`vsod.data.index_dataset`.
-        measures: See :class:`~vsod.metrics.SaliencyMetrics`. The default is all of them.
+        split: See ``vsod.data.index_dataset``.
+        measures: See ``SaliencyMetrics``. The default is all of them.
         protocol: The default is the papers'.
         flicker: Also measure how much the maps change beyond what the flow explains.
         progress: Called with the method's name, the frames scored and their total.

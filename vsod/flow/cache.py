@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from vsod.arrays import Field
 from vsod.errors import VsodError
-from vsod.media.geometry import Field
 
 FORMAT_VERSION = 1
 

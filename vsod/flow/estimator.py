@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from vsod.arrays import Field, Pixels
 from vsod.flow.cache import FlowCache
 from vsod.flow.methods import Dis, Raft
-from vsod.media.geometry import Field, resize_pixels
-from vsod.media.pictures import Pixels, read_picture
+from vsod.media.geometry import resize_pixels
+from vsod.media.pictures import read_picture
 from vsod.options import FlowEncoding, FlowMethod, check_choice
 
 MAX_SIZE = 2048
@@ -77,7 +78,7 @@ class FlowEstimator:
         raft_weights: A local copy of torchvision's RAFT-large weights, instead of the download.
         device: Where RAFT runs. DIS always runs on the CPU.
 
-    Example:
+    Examples:
         >>> frames = np.zeros((3, 48, 64, 3), np.uint8)
         >>> [flow.shape for flow in FlowEstimator(FlowSettings("dis", 32)).stream(frames)]
         [(32, 32, 2), (32, 32, 2), (32, 32, 2)]
@@ -104,7 +105,7 @@ class FlowEstimator:
         return self.estimate(list(pair_up(pictures))[index - start])
 
     def shrink(self, frame: Pixels) -> Pixels:
-        """Bring a frame to the size that :meth:`estimate` takes."""
+        """Bring a frame to the size that ``estimate`` takes."""
         return resize_pixels(frame, (self.settings.size,) * 2)
 
     def estimate(self, pair: Pair) -> Field:

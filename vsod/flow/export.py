@@ -21,7 +21,7 @@ def export_flow(
 ) -> int:
     """Write one ``.flo`` file or ``.png`` picture per frame, at its size, and return how many.
 
-    The other arguments are those of :func:`vsod.segment`, and ``output`` is always a folder.
+    The other arguments are those of ``vsod.segment``, and ``output`` is always a folder.
     """
 
     def write(job: Job) -> Generator[None, None, None]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from vsod.arrays import Field
 from vsod.errors import VsodError
 from vsod.flow.colors import colors_to_flow, flow_to_colors
-from vsod.media.geometry import Field
 from vsod.media.pictures import FLO_SUFFIX, read_picture, write_png
 
 # OpenCV's reader would allocate whatever a damaged header asks for.

@@ -10,9 +10,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from vsod.arrays import Field, Pixels
 from vsod.errors import VsodError
-from vsod.media.geometry import Field
-from vsod.media.pictures import Pixels
 
 
 class Dis:

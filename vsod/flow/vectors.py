@@ -1,8 +1,14 @@
 """Cropping, mirroring and packing flow, whose vectors must change along with their places."""
 
+from typing import TypeVar
+
+import cv2
 import numpy as np
 
-from vsod.media.geometry import WHOLE, Box, Field, Size, resize_field
+from vsod.arrays import Field, Pixels
+from vsod.media.geometry import WHOLE, Box, Size, resize_field
+
+Picture = TypeVar("Picture", Pixels, Field)
 
 _FAINTEST_MOTION = 1 / 200
 
@@ -10,7 +16,7 @@ _FAINTEST_MOTION = 1 / 200
 def resize_flow(flow: Field, size: Size, box: Box = WHOLE) -> Field:
     """Resize a box of the flow to ``(height, width)``, and stretch its vectors likewise.
 
-    Example:
+    Examples:
         >>> resize_flow(np.ones((10, 10, 2), np.float32), (20, 5))[0, 0].tolist()
         [0.5, 2.0]
     """
@@ -24,13 +30,19 @@ def flip_flow(flow: Field, axes: tuple[int, ...]) -> Field:
     return np.flip(flow, axes) * np.array(signs, np.float32)
 
 
+def warp(picture: Picture, flow: Field) -> Picture:
+    """Move a picture's pixels along flow of its size that lies on the grid of the result."""
+    how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(picture, -flow, None, how, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
 def pack_flow(flow: Field) -> Field:
     """Turn flow into three channels in [0, 1]: right, down and length, without the camera's share.
 
     The median vector stands for the camera. What is left is divided by its largest length or, so
     that the noise of a still scene stays faint, by a 200th of the frame's side.
 
-    Example:
+    Examples:
         >>> pack_flow(np.full((4, 4, 2), 7, np.float32))[0, 0].tolist()
         [0.5, 0.5, 0.0]
     """

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable
-from importlib.util import find_spec
 from itertools import pairwise
 
 import torch
@@ -17,7 +16,7 @@ from vsod.modules import LowRankLinear
 from vsod.modules.layers import ConvBN
 from vsod.options import Precision, check_choice
 
-# Compiling takes about a minute, and saves about half a millisecond a frame.
+# An estimate: the length at which half a millisecond a frame repays 100 seconds of compiling.
 FRAMES_TO_COMPILE = 200_000
 
 
@@ -36,7 +35,8 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     if check_choice("precision", precision, Precision) != "auto":
         return torch.bfloat16 if precision == "bfloat16" else torch.float32
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native else torch.float32
@@ -60,16 +60,28 @@ def deploy(
     return network.to(device, dtype, memory_format=layout or network.memory_format)  # type: ignore[call-overload]
 
 
-def compile_parts(network: SaliencyNetwork) -> None:
+def compile_parts(network: SaliencyNetwork, device: torch.device) -> None:
     """Compile what streaming calls of a deployed network, once it first runs."""
+    if not _can_compile(device):
+        raise VsodError(
+            f"torch.compile does not work on {device}: install a C++ compiler, and for a GPU "
+            "Triton, or leave out --compile"
+        )
     for part in network.streamed_parts():
         part.compile()
 
 
 def repays_compiling(device: torch.device, lengths: Iterable[int]) -> bool:
     """Whether videos are long enough in all to win back the time that compiling for a GPU takes."""
-    can_compile = device.type == "cuda" and find_spec("triton") is not None
-    return can_compile and sum(lengths) >= FRAMES_TO_COMPILE
+    return device.type == "cuda" and sum(lengths) >= FRAMES_TO_COMPILE and _can_compile(device)
+
+
+def _can_compile(device: torch.device) -> bool:
+    try:
+        torch.compile(lambda values: values + 1)(torch.ones(8, device=device))
+    except Exception:  # Each missing tool has an error of its own.
+        return False
+    return True
 
 
 def _fold_batch_norms(module: nn.Module) -> None:

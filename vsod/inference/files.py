@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 
+from vsod.arrays import Pixels
 from vsod.errors import VsodError
 from vsod.inference.deployment import choose_device, repays_compiling
 from vsod.inference.guide_files import GuideFiles
@@ -17,7 +18,6 @@ from vsod.inference.segmenter import Segmenter
 from vsod.media.compositing import compositor
 from vsod.media.frames import Frame
 from vsod.media.jobs import Job, plan_jobs
-from vsod.media.pictures import Pixels
 from vsod.media.running import Result, run_jobs
 from vsod.models import SaliencyNetwork, create_model
 from vsod.options import Format, Mode, Precision, Progress, check_choice
@@ -53,7 +53,7 @@ def segment(
     Args:
         source: A video, a picture, a folder of frames, or a folder of videos and frame folders.
         output: A video, a PNG file for one picture or, with no suffix, a folder of PNGs.
-        model: See :class:`Segmenter`, as for ``raft_weights`` and the arguments from ``device`` to
+        model: See ``Segmenter``, as for ``raft_weights`` and the arguments from ``device`` to
             ``detect_cuts``.
         mode: ``"mask"`` writes grey masks, ``"overlay"`` tints the object, ``"cutout"`` makes the
             rest transparent, and ``"background"`` replaces it.
@@ -65,8 +65,9 @@ def segment(
             folder with one such for each video.
         invert_depth: Swap near and far.
         flow: Likewise, ``.flo`` files or flow pictures to use instead of estimating flow.
-        backbone_file: See :func:`vsod.create_model`.
-        compile: See :class:`Segmenter`. The default compiles for 200,000 frames or more on a GPU.
+        backbone_file: See ``vsod.create_model``.
+        compile: See ``Segmenter``. The default compiles on a GPU, if the videos state 200,000
+            frames or more.
         progress: Called after each frame with the video's name, the frames done and their total,
             which is ``None`` if the file does not state it.
 
@@ -79,7 +80,8 @@ def segment(
     """
     compose = compositor(mode, background, threshold)
     given = {k: Path(p).expanduser() for k, p in {"depth": depth, "flow": flow}.items() if p}
-    inputs = [*given.values(), *([Path(background).expanduser()] if background else [])]
+    scenery = [Path(background).expanduser()] if background else []
+    inputs = [*given.values(), *filter(Path.is_file, scenery)]
     suffix = f".{check_choice('format', format, Format)}"
     jobs = plan_jobs(source, output, overwrite, suffix, inputs, alpha=mode == "cutout")
     if not isinstance(model, SaliencyNetwork):
@@ -101,7 +103,8 @@ def segment(
         raise VsodError(f"this model reads no {min(unread)}: leave out --{min(unread)}")
     if kind == "depth" and not given:
         raise VsodError("this model reads depth: give --depth")
-
+    if raft_weights and not (model.flow and model.flow.method == "raft"):
+        raise VsodError("this model reads no RAFT flow: leave out --raft-weights")
     if invert_depth and kind != "depth":
         raise VsodError("this model reads no depth: leave out --invert-depth")
     files = GuideFiles(given[kind], kind, invert_depth, len(jobs) > 1) if kind and given else None

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from vsod.arrays import Field
 from vsod.errors import VsodError
 from vsod.media.frames import PictureSequence
-from vsod.media.geometry import Field
 from vsod.media.pairing import FileFinder, name_prefix
 from vsod.media.pictures import FLOW_SUFFIXES, list_pictures
 from vsod.media.sources import Source

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import repeat
+from itertools import repeat, zip_longest
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vsod.arrays import Field, Pixels
 from vsod.errors import VsodError
 from vsod.flow import FlowEstimator
 from vsod.flow.estimator import Pair, pair_up
-from vsod.media.geometry import Field
-from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork
 from vsod.models.guides import guide_picture
 from vsod.models.network import ChunkMap
@@ -21,11 +21,19 @@ from vsod.models.network import ChunkMap
 Guides = Iterable[Field | None]
 GuidedFrame = tuple[Pixels, Field | None]
 
+_LACKING: Any = object()
+
 
 def checked_frames(frames: Iterable[Pixels], guides: Guides | None) -> Iterator[GuidedFrame]:
     """Yield each frame as an array, with the guide that was given for it, if any."""
-    given = zip(frames, repeat(None) if guides is None else guides, strict=guides is not None)
+    given: Iterable[tuple[Any, Any]] = (
+        zip(frames, repeat(None))
+        if guides is None
+        else zip_longest(frames, guides, fillvalue=_LACKING)
+    )
     for frame, guide in given:
+        if frame is _LACKING or guide is _LACKING:
+            raise ValueError("there are not as many guides as frames: give one for each frame")
         frame = np.asarray(frame)
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
             raise ValueError(

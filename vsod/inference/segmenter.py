@@ -12,13 +12,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vsod.arrays import Pixels
 from vsod.errors import VsodError
 from vsod.flow import FlowCache, FlowEstimator
 from vsod.inference.deployment import choose_device, choose_dtype, compile_parts, deploy
 from vsod.inference.inputs import GuidedFrame, Guides, checked_frames, network_inputs
 from vsod.inference.windows import stream_in_windows
 from vsod.media.cuts import ShotCounter
-from vsod.media.pictures import Pixels
 from vsod.models import SaliencyNetwork, create_model
 from vsod.models.network import ChunkMap
 from vsod.options import CPU_BATCH_SIZE, GPU_BATCH_SIZE, Precision, require_positive
@@ -31,7 +31,8 @@ MOST_FLOW_THREADS = 8
 class Segmenter:
     """Turn the frames of a video into masks, in constant memory.
 
-    The masks are those of one call of the network on each whole shot, whatever the batch size.
+    Unless ``window`` is set, the masks are those of one call of the network on each whole shot,
+    whatever the batch size.
 
     Args:
         model: A zoo name, a weights file or a network. A network is copied, never changed.
@@ -41,12 +42,12 @@ class Segmenter:
         window: Instead, cut the video into separate windows of this many frames. That leaves
             seams; 4 reproduces the released DCFNet.
         detect_cuts: Start afresh after each hard cut. Windows ignore cuts, as the authors' do.
-        compile: Run the network through ``torch.compile``. That takes minutes at first, and on a
-            CPU it needs a C++ compiler.
+        compile: Run the network through ``torch.compile``. That takes a minute or more at
+            first, and needs a C++ compiler.
         raft_weights: For a network that reads RAFT flow, a local copy of RAFT's weights.
         flow_cache: Where to keep estimated flow. The default is nowhere.
 
-    Example:
+    Examples:
         >>> import numpy as np
         >>> frames = np.zeros((3, 48, 64, 3), np.uint8)
         >>> [mask.shape for mask in Segmenter("fast").stream(frames)]
@@ -76,7 +77,7 @@ class Segmenter:
         self.dtype = choose_dtype(precision if is_safe else "float32", self.device)
         self.network = deploy(network, self.device, self.dtype)
         if compile:
-            compile_parts(self.network)
+            compile_parts(self.network, self.device)
         self._estimator = None
         if network.flow is not None:
             self._estimator = FlowEstimator(network.flow, flow_cache, raft_weights, self.device)

@@ -23,7 +23,7 @@ def stream_in_windows(
         network: Maps a clip to its logits.
         chunks: The network's inputs for ``length`` frames each; the last may be shorter.
         length: Frames per window.
-        map_chunks: See :meth:`vsod.models.SaliencyNetwork.stream`.
+        map_chunks: See ``vsod.models.SaliencyNetwork.stream``.
     """
 
     def predict(window: tuple[list[Tensor], int]) -> Tensor:

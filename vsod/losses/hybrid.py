@@ -37,10 +37,10 @@ class HybridLoss(nn.Module):
 
     Args:
         bce: Weight of the binary cross-entropy.
-        iou: Weight of :func:`iou_loss`.
-        ssim: Weight of :func:`ssim_loss`. A term with weight 0 is not computed.
+        iou: Weight of ``iou_loss``.
+        ssim: Weight of ``ssim_loss``. A term with weight 0 is not computed.
 
-    Example:
+    Examples:
         >>> masks = (torch.rand(2, 4, 1, 32, 32) > 0.5).float()
         >>> bool(HybridLoss()(40 * masks - 20, masks) < 1e-4)
         True

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageOps
 
+from vsod.arrays import Pixels, box_around
 from vsod.errors import VsodError
-from vsod.media.geometry import box_around
-from vsod.media.pictures import Pixels, read_picture
+from vsod.media.pictures import read_picture
 from vsod.options import DEFAULT_BACKGROUND, Mode, check_choice
 
 TINT = (255, 0, 110)
@@ -26,7 +26,7 @@ Compose = Callable[[Pixels, Pixels], Pixels]
 
 def overlay(frame: Pixels, mask: Pixels) -> Pixels:
     """Tint a ``[H, W, 3]`` frame where its ``[H, W]`` mask is high, at half opacity at most."""
-    return _paste(_filled(TINT, mask.shape), frame.copy(), mask >> 1)
+    return _paste(_filled(TINT, mask.shape), frame.copy(), mask >> np.uint8(1))
 
 
 def cutout(frame: Pixels, alpha: Pixels) -> Pixels:
@@ -39,7 +39,7 @@ def cutout(frame: Pixels, alpha: Pixels) -> Pixels:
 def compositor(
     mode: Mode, background: str | PathLike[str] | None = None, threshold: float | None = None
 ) -> Compose:
-    """Return the function that makes a mode's output. :func:`vsod.segment` has the arguments."""
+    """Return the function that makes a mode's output. ``vsod.segment`` has the arguments."""
     check_choice("mode", mode, Mode)
     if background is not None and mode != "background":
         raise VsodError(f"a background has no effect in {mode} mode: add --mode background")
@@ -67,7 +67,7 @@ def _paste(front: Pixels, back: Pixels, alpha: Pixels) -> Pixels:
     """Blend ``front`` into ``back``, which is changed and returned."""
     if alpha.any():
         box = box_around(alpha)
-        weights = cv2.cvtColor(alpha[box], cv2.COLOR_GRAY2RGB)
+        weights: Any = cv2.cvtColor(alpha[box], cv2.COLOR_GRAY2RGB)
         layers = (front[box], weights), (back[box], ~weights)
         back[box] = cv2.add(*(cv2.multiply(*layer, scale=1 / 255) for layer in layers))  # type: ignore[call-overload]
     return back
@@ -85,7 +85,7 @@ def _blurred(frame: Pixels, alpha: Pixels) -> Any:
     # Weighing by how much of a pixel is background keeps the object's colours out of the blur.
     weights = np.maximum(255 - matte, _LEAST_WEIGHT).astype(np.float32)[..., None]
     radius = _BLUR_RADIUS * max(matte.shape) / _BLUR_SIDE
-    sums = cv2.GaussianBlur(np.dstack([colors * weights, weights]), (0, 0), radius)
+    sums: Any = cv2.GaussianBlur(np.dstack([colors * weights, weights]), (0, 0), radius)
     return cv2.resize(cv2.convertScaleAbs(sums[..., :3] / sums[..., 3:]), (width, height))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image
 
-from vsod.media.pictures import Pixels
+from vsod.arrays import Pixels
 
 # No two adjacent frames of DAVIS train pass both, and 99.9% of the joins between its videos do.
 _LAYOUT_CHANGE, _PALETTE_CHANGE = 0.06, 0.15
@@ -18,7 +18,7 @@ class ShotCounter:
 
     A cut changes both where the colours are and which there are. Motion changes only the first.
 
-    Example:
+    Examples:
         >>> count = ShotCounter()
         >>> [count(np.full((48, 64, 3), level, np.uint8)) for level in (20, 22, 200, 198)]
         [0, 0, 1, 1]

@@ -6,8 +6,7 @@ import torch
 from kornia.filters import guided_blur
 from torch import Tensor
 
-from vsod.media.geometry import box_around
-from vsod.media.pictures import Pixels
+from vsod.arrays import Pixels, box_around
 
 # The filter's coefficients are fitted on a grid about this fine, in windows of this many cells.
 _CELLS, _WINDOW = 320, 5

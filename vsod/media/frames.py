@@ -6,7 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from vsod.media.pictures import Pixels, read_picture
+from vsod.arrays import Pixels
+from vsod.media.pictures import read_picture
 
 # The rate given to frames that have none of their own.
 DEFAULT_RATE = Fraction(24)

@@ -91,7 +91,7 @@ def plan_jobs(
     """Find the videos at ``source``, and refuse an output that is unsuitable or would lose data.
 
     Args:
-        source: See :func:`vsod.segment`, as for ``output`` and ``overwrite``.
+        source: See ``vsod.segment``, as for ``output`` and ``overwrite``.
         suffix: Of the files in an output folder: one for each frame or, if a video's, each video.
         other_inputs: More files and folders that must not be replaced.
         alpha: Whether the results have transparency.

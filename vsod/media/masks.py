@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import numpy.typing as npt
 from PIL import Image
 
+from vsod.arrays import Mask, Pixels
 from vsod.errors import VsodError
-from vsod.media.pictures import Pixels, opened_picture
-
-Mask = npt.NDArray[np.bool_]
+from vsod.media.pictures import opened_picture
 
 MOST_LABELS = 16
 _VOID = 255

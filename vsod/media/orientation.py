@@ -5,7 +5,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from vsod.media.pictures import Pixels
+from vsod.arrays import Pixels
 
 
 class Orientation(NamedTuple):

@@ -30,7 +30,7 @@ def name_prefix(stem: str) -> str:
 def frame_number(stem: str) -> int | None:
     """Return the last number in a name.
 
-    Example:
+    Examples:
         >>> frame_number("horse2_frame0015")
         15
     """

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import numpy.typing as npt
 from PIL import Image, ImageOps
 
+from vsod.arrays import Field, Pixels
 from vsod.errors import VsodError
-
-Pixels = npt.NDArray[np.uint8]
 
 PICTURE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tga"}
@@ -84,7 +82,7 @@ def refuse_oversized(path: Path, width: int, height: int) -> None:
         )
 
 
-def read_depth(path: Path) -> npt.NDArray[np.float32]:
+def read_depth(path: Path) -> Field:
     """Read a grey picture of any bit depth as float32 ``[H, W]``, in the file's own unit."""
     with opened_picture(path) as image:
         may_be_colored = image.mode in ("P", "RGB", "RGBA")

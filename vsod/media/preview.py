@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageOps
 
+from vsod.arrays import Pixels
 from vsod.media.compositing import overlay
 from vsod.media.frames import DEFAULT_RATE, Frame, PictureSequence
-from vsod.media.pictures import Pixels
+from vsod.media.geometry import resize_pixels
 from vsod.media.sources import find_sources
 from vsod.media.video_reader import VideoFile, VideoFormat
 from vsod.media.video_writer import video_writer
@@ -30,10 +31,10 @@ class Preview:
     """The first 120 frames of a video, small. A notebook shows them as a strip of pictures.
 
     Args:
-        frames: Anything that :func:`vsod.segment` reads or writes, or grey or RGB arrays.
+        frames: Anything that ``vsod.segment`` reads or writes, or grey or RGB arrays.
         masks: One for each array, to tint it with: uint8, or else from 0 to 1.
 
-    Example:
+    Examples:
         >>> frames, masks = np.zeros((9, 48, 64, 3), np.uint8), np.zeros((9, 48, 64), np.uint8)
         >>> Preview(frames, masks).strip().size
         (1200, 180)
@@ -96,6 +97,14 @@ class InlineVideo:
         return f'<video controls autoplay loop muted src="{source}"></video>'
 
 
+def _as_mask(given: ArrayLike, size: tuple[int, ...]) -> Pixels:
+    mask = np.asarray(given)
+    mask = mask.squeeze() if mask.ndim > 2 else mask
+    if mask.ndim != 2:
+        raise ValueError(f"a mask must be [H, W], not {list(mask.shape)}")
+    return resize_pixels((mask if mask.dtype == np.uint8 else mask * 255).astype(np.uint8), size)
+
+
 def _shrunk(
     frames: Iterator[Frame], masks: Iterable[ArrayLike] | None, aspect: Fraction
 ) -> Iterator[Frame]:
@@ -104,10 +113,7 @@ def _shrunk(
     for index, frame in enumerate(frames):
         pixels = np.asarray(Image.fromarray(frame.pixels).convert("RGB"))
         if (given := next(masks, None)) is not None:
-            mask = np.asarray(given)
-            pixels = overlay(
-                pixels, (mask if mask.dtype == np.uint8 else mask * 255).astype(np.uint8)
-            )
+            pixels = overlay(pixels, _as_mask(given, pixels.shape[:2]))
         if not index:
             sides = pixels.shape[1] * float(aspect), pixels.shape[0]
             scale = min(_SIDE / max(sides), 1)

@@ -16,10 +16,11 @@ from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from vsod.arrays import Pixels
 from vsod.errors import VsodError
 from vsod.media.frames import DEFAULT_RATE, Frame, frame_name
 from vsod.media.orientation import Orientation
-from vsod.media.pictures import MAX_PIXELS, Pixels, on_white, refuse_oversized
+from vsod.media.pictures import MAX_PIXELS, on_white, refuse_oversized
 from vsod.media.timeline import steady_packets
 from vsod.media.truncation import is_truncated
 

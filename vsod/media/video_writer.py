@@ -11,11 +11,11 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from vsod.arrays import Pixels
 from vsod.errors import VsodError
 from vsod.media.audio import AudioCopier
 from vsod.media.encodings import choose_encoding
 from vsod.media.frames import Frame, PictureSequence, Write
-from vsod.media.pictures import Pixels
 from vsod.media.video_reader import VideoFile, VideoFormat
 
 _BT709 = 1

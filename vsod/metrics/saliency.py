@@ -25,7 +25,7 @@ class SaliencyMetrics(Metric):
             ``"weighted_f"`` and ``"davis"``, which gives J and F.
         pool_frames: Let each frame count once, and not each video.
 
-    Example:
+    Examples:
         >>> masks = torch.zeros(3, 8, 8, dtype=torch.uint8)
         >>> masks[:, 2:5, 3:7] = 255
         >>> metrics = SaliencyMetrics(["s", "mae"])

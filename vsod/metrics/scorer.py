@@ -51,7 +51,7 @@ class Scorer:
         self._counted = {k: v for m in chosen for k, v in _FROM_HISTOGRAMS.get(m, {}).items()}
         self._spatial: dict[str, Callable[..., float]] = {}
         if set(chosen) - _FROM_HISTOGRAMS.keys():
-            from vsod.metrics import spatial  # SciPy and OpenCV are slow to import.
+            from vsod.metrics import spatial  # SciPy is slow to import.
 
             if "weighted_f" in chosen:
                 self._spatial["weighted_f"] = spatial.weighted_f

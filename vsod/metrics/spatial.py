@@ -9,9 +9,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from vsod.media.geometry import box_around
-from vsod.media.masks import Mask
-from vsod.media.pictures import Pixels
+from vsod.arrays import Mask, Pixels, box_around
 from vsod.metrics.histograms import EPSILON
 
 _SPREAD_RADIUS, _SPREAD_SIGMA = 3, 5

@@ -69,7 +69,7 @@ def clips_of(length: int) -> Iterator[None]:
 
 
 def attach_blocks(host: nn.Module, at: Sequence[str], run: Callable[[], object]) -> nn.ModuleList:
-    """Hook an :class:`Attachment` to each named submodule, and return those.
+    """Hook an ``Attachment`` to each named submodule, and return those.
 
     Args:
         host: A still-image network, which is changed.

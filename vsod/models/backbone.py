@@ -24,7 +24,7 @@ class Backbone(nn.Module):
         channels: The output channels of each level.
         strides: The stride of each level's output.
 
-    Example:
+    Examples:
         >>> [f.shape[1] for f in Backbone("resnet18")(torch.rand(1, 3, 64, 64))]
         [64, 64, 128, 256, 512]
     """

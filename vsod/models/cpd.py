@@ -24,7 +24,7 @@ class CPD(StillNetwork):
     """The Cascaded Partial Decoder, a still-image network.
 
     The backbone's last two stages exist twice. The first copy's map steers the features that enter
-    the second, through :class:`~vsod.modules.HolisticAttention`. The defaults are the released
+    the second, through ``HolisticAttention``. The defaults are the released
     CPD-R.
 
     Args:
@@ -34,7 +34,7 @@ class CPD(StillNetwork):
         input_size: The side to which frames are resized for training and inference.
         dcfm: Make it CPD+DCF, with a temporal block after each of the first branch's three RFBs.
 
-    Example:
+    Examples:
         >>> import torch
         >>> CPD("resnet18", dcfm=True)(torch.rand(2, 4, 3, 60, 90)).shape
         torch.Size([2, 4, 1, 60, 90])

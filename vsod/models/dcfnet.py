@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from vsod.models.backbone import Backbone
 from vsod.models.network import ChunkMap, SaliencyNetwork
 from vsod.models.overlap import overlap
-from vsod.modules import ASPP, CrossScaleFusion, FrameChange, TemporalBlock
+from vsod.modules import ASPP, DCFM, CrossScaleFusion, FrameChange, TemporalBlock
 from vsod.modules.dcfm import Affinity, BranchFusion, KernelGenerator
 from vsod.modules.layers import ConvBN, per_frame, resize
 from vsod.modules.temporal import Blend
@@ -28,7 +28,7 @@ class DCFNet(SaliencyNetwork):
     """The Dynamic Context-sensitive Filtering Network.
 
     A per-frame encoder feeds a four-stage decoder. Each stage ends in a
-    :class:`~vsod.modules.TemporalBlock`, and so sees one frame further each way. The defaults
+    ``TemporalBlock``, and so sees one frame further each way. The defaults
     are the released network, which departs from the paper as ``docs/dcfnet.md`` lists.
 
     Args:
@@ -41,18 +41,18 @@ class DCFNet(SaliencyNetwork):
         temporal_stages: How many stages have a temporal block, coarsest first. 0 is the
             still-image form used for pre-training, and the "S" ablation.
         spatial_skips: ``False`` feeds the decoder at its coarsest stage only, the "T" ablation.
-        frame_change: Add a :class:`~vsod.modules.FrameChange` to the backbone, which the paper
+        frame_change: Add a ``FrameChange`` to the backbone, which the paper
             lacks. The network then sees one more frame each way.
         late_upsampling: Convolve coarse features before upsampling them, and not after as the
             released network does. That has the same parameters and is cheaper.
         affinity: The released ``"sum"`` over pixels, or the size-independent ``"mean"``.
-        bidirectional: See :class:`~vsod.modules.TemporalBlock`.
-        blend: See :class:`~vsod.modules.TemporalBlock`.
-        dilations: See :class:`~vsod.modules.DCFM`.
-        branch_fusion: See :class:`~vsod.modules.DCFM`.
-        kernel_generator: See :class:`~vsod.modules.DCFM`.
+        bidirectional: See ``TemporalBlock``.
+        blend: See ``TemporalBlock``.
+        dilations: See ``DCFM``.
+        branch_fusion: See ``DCFM``.
+        kernel_generator: See ``DCFM``.
 
-    Example:
+    Examples:
         >>> DCFNet("resnet18", width=16)(torch.rand(2, 4, 3, 60, 90)).shape
         torch.Size([2, 4, 1, 60, 90])
     """
@@ -137,16 +137,18 @@ class DCFNet(SaliencyNetwork):
         chunks = iter(chunks)
         if (first := next(chunks, None)) is None:
             return
-        windows = self._with_neighbours(chain([first], chunks), needed=self.change is not None)
-        features: Iterator[Levels] = map_chunks(lambda w: self._encode(*w[0], w[1]), windows)
+        clips = (self._as_clips(chunk[0], None) for chunk in chain([first], chunks))
+        windows = self._with_neighbours(clips, needed=self.change is not None)
+        features: Iterator[Levels] = map_chunks(lambda w: self._encode(w[0][0], w[1]), windows)
         for stage, gather in enumerate(self.decoder):
             windows = self._with_neighbours(map(gather, features), stage < len(self.temporal))
             features = starmap(partial(self._refine, stage), windows)
         yield from map(partial(self.head, size=first[0].shape[-2:]), features)
 
     def streamed_parts(self) -> list[nn.Module]:
-        lists = (c if isinstance(c, nn.ModuleList) else [c] for c in self.children())
-        return list(chain.from_iterable(lists))
+        # The parts that see windows of varying length would be compiled again for each length.
+        filters = (part for part in self.temporal.modules() if isinstance(part, DCFM))
+        return [self.backbone, self.aspp, self.fusion, *filters, self.head.predict]
 
     def _with_neighbours(
         self, chunks: Iterable[Sequence[Tensor]], needed: bool

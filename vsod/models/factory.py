@@ -37,21 +37,28 @@ def create_model(
     ``accurate``, once.
 
     Args:
-        name_or_path: A name from :func:`vsod.list_models`, a file from ``save_pretrained``, a
+        name_or_path: A name from ``vsod.list_models``, a file from ``save_pretrained``, a
             checkpoint from ``vsod fit``, or a checkpoint that a paper's authors released.
-        host: For weights from :func:`vsod.attach_dcfm`, the network that it was given, untrained.
+        host: For weights from ``vsod.attach_dcfm``, the network that it was given, untrained.
         backbone_file: A local copy of that backbone.
 
-    Example:
+    Examples:
         >>> create_model("fast").input_size
         320
     """
     description, state = _read(name_or_path)
+    if backbone_file is not None and description.backbone_fingerprint is None:
+        raise VsodError(f"{name_or_path} has its own backbone: leave out --backbone-file")
     network = _build(description, name_or_path, host)
     state = with_published(network, state, description.backbone_fingerprint, backbone_file)
     _load(network, state, name_or_path, partial=False)
     network.provenance = dict(description.provenance)
     return network.eval()
+
+
+def untrained_like(name_or_path: str | PathLike[str]) -> SaliencyNetwork:
+    """Build the network that weights describe, to read its settings. This downloads nothing."""
+    return _build(_read(name_or_path)[0], name_or_path, None)
 
 
 def start_from(network: SaliencyNetwork, name_or_path: str | PathLike[str]) -> None:

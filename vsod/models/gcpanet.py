@@ -35,7 +35,7 @@ class GCPANet(StillNetwork):
         input_size: The side to which frames are resized for training and inference.
         dcfm: Make it GCPA+DCF, with a temporal block after each of the three aggregations.
 
-    Example:
+    Examples:
         >>> GCPANet("resnet18", width=32, dcfm=True)(torch.rand(2, 4, 3, 60, 90)).shape
         torch.Size([2, 4, 1, 60, 90])
     """

@@ -11,7 +11,7 @@ from vsod.models.backbone import Backbone
 from vsod.models.guides import GuideKind
 from vsod.models.network import SaliencyNetwork
 from vsod.modules import RFB, PartialDecoder, Teaching, TemporalModulator
-from vsod.modules.layers import resize
+from vsod.modules.layers import resize, shaped_like
 from vsod.modules.modulator import SpatialGate, TeachingMask
 from vsod.options import FlowMethod, check_choice
 
@@ -33,8 +33,8 @@ class GTNet(SaliencyNetwork):
 
     A motion branch reads a picture of the optical flow, and an appearance branch reads the frame.
     Motion features join the appearance backbone at every level, through
-    :class:`~vsod.modules.TemporalModulator`. The motion branch's own prediction then steers the
-    appearance decoder, through :class:`~vsod.modules.Teaching`. The defaults are the paper's
+    ``TemporalModulator``. The motion branch's own prediction then steers the
+    appearance decoder, through ``Teaching``. The defaults are the paper's
     network; ``docs/gtnet.md`` lists what the paper leaves open.
 
     Args:
@@ -46,16 +46,16 @@ class GTNet(SaliencyNetwork):
         flow_method: How flow is estimated, for training and inference alike.
         flow_size: The side at which it is estimated.
         streams: ``"motion"`` and ``"appearance"`` keep one branch: "+M" and "+A" in Table 1.
-        channel_attention: See :class:`~vsod.modules.TemporalModulator`.
-        spatial_attention: See :class:`~vsod.modules.TemporalModulator`.
-        spatial_gate: See :class:`~vsod.modules.TemporalModulator`.
-        learned_gain: See :class:`~vsod.modules.TemporalModulator`.
+        channel_attention: See ``TemporalModulator``.
+        spatial_attention: See ``TemporalModulator``.
+        spatial_gate: See ``TemporalModulator``.
+        learned_gain: See ``TemporalModulator``.
         teaching: Whether the motion branch's prediction steers the appearance decoder.
-        teaching_mask: See :class:`~vsod.modules.Teaching`.
+        teaching_mask: See ``Teaching``.
         teacher_decoder: ``"plain"`` adds the motion branch's levels up instead of decoding them.
         student_decoder: The same for the appearance branch.
 
-    Example:
+    Examples:
         >>> frames, flow_pictures = torch.rand(2, 1, 4, 3, 60, 90)
         >>> GTNet("resnet18")(frames, flow_pictures).shape
         torch.Size([1, 4, 1, 60, 90])
@@ -120,13 +120,13 @@ class GTNet(SaliencyNetwork):
             self.output_weights = {"logits": 0.5, "motion_logits": 0.5}  # Eq. 12.
 
     def forward_clips(self, clips: Tensor, guide: Tensor | None = None) -> Tensor:
-        return self._enlarge(self._predict(clips, guide)[0], clips)
+        return shaped_like(self._predict(clips, guide)[0], clips)
 
     def outputs(self, frames: Tensor, guide: Tensor | None = None) -> NamedTuple:
         if self.streams != "both":
             return super().outputs(frames, guide)
         maps = self._predict(*self._as_clips(frames, guide))
-        return TaughtOutputs(*(self._enlarge(logits, frames) for logits in maps))
+        return TaughtOutputs(*(shaped_like(logits, frames) for logits in maps))
 
     def _predict(self, clips: Tensor, guide: Tensor | None = None) -> list[Tensor]:
         """Return the coarse logits of each branch for every frame, the prediction first."""
@@ -144,15 +144,10 @@ class GTNet(SaliencyNetwork):
 
     def _guided_levels(self, frames: Tensor, motion: Sequence[Tensor]) -> list[Tensor]:
         """Eq. 1: each appearance stage takes the one before it plus the modulated motion."""
-        backbone = self.appearance.backbone
-        levels = [backbone.normalize(frames)]
-        for stage, modulate, moving in zip(backbone.stages, self.modulators, motion, strict=True):
-            levels.append(stage(levels[-1]) + modulate(moving))
-        return levels[1:]
-
-    @staticmethod
-    def _enlarge(logits: Tensor, frames: Tensor) -> Tensor:
-        return resize(logits, frames.shape[-2:]).unflatten(0, frames.shape[:-3])
+        guidance = (
+            modulate(level) for modulate, level in zip(self.modulators, motion, strict=True)
+        )
+        return self.appearance.backbone(frames, dict(enumerate(guidance)))
 
 
 class _Branch(nn.Module):

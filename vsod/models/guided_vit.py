@@ -14,7 +14,7 @@ from vsod.models.gtnet import TaughtOutputs
 from vsod.models.network import SaliencyNetwork
 from vsod.models.transformer import TAPS, AdaptedTransformer
 from vsod.modules import RFB, Teaching, TemporalModulator
-from vsod.modules.layers import ConvBN, resize
+from vsod.modules.layers import ConvBN, resize, shaped_like
 from vsod.options import FlowMethod, check_choice
 
 Streams = Literal["both", "motion"]
@@ -28,8 +28,8 @@ class GuidedViT(SaliencyNetwork):
     """GTNet's guidance and teaching, on a frozen DINOv2 with low-rank adapters.
 
     A small encoder reads the flow. Its features pass through a
-    :class:`~vsod.modules.TemporalModulator` into the transformer's tokens, and its own prediction
-    steers the decoder through :class:`~vsod.modules.Teaching`. The decoder climbs from the tokens
+    ``TemporalModulator`` into the transformer's tokens, and its own prediction
+    steers the decoder through ``Teaching``. The decoder climbs from the tokens
     to half the frame's size, along a convolutional pyramid of the frame that holds thin structure.
 
     Args:
@@ -44,7 +44,7 @@ class GuidedViT(SaliencyNetwork):
         flow_size: The side at which it is estimated.
         streams: ``"motion"`` keeps the flow encoder alone, to train it first.
 
-    Example:
+    Examples:
         >>> GuidedViT("test_vit", adapted_blocks=2)(torch.rand(1, 3, 60, 90)).shape
         torch.Size([1, 1, 60, 90])
     """
@@ -88,16 +88,16 @@ class GuidedViT(SaliencyNetwork):
             self.backbone.load_published(backbone_file)
 
     def forward_clips(self, clips: Tensor, guide: Tensor | None = None) -> Tensor:
-        return self._predict(clips, guide)[0]
+        return shaped_like(self._predict(clips, guide)[0], clips, aligned=False)
 
     def outputs(self, frames: Tensor, guide: Tensor | None = None) -> NamedTuple:
         if self.streams == "motion":
             return super().outputs(frames, guide)
         maps = self._predict(*self._as_clips(frames, guide))
-        return TaughtOutputs(*(logits[:, 0] if frames.ndim == 4 else logits for logits in maps))
+        return TaughtOutputs(*(shaped_like(logits, frames, aligned=False) for logits in maps))
 
     def _predict(self, clips: Tensor, guide: Tensor | None) -> list[Tensor]:
-        """Return the prediction and then, if that is not the same, the motion encoder's."""
+        """Return the coarse logits of each branch for every frame, the prediction first."""
         assert guide is not None
         frames = clips.flatten(0, 1)
         motion, teacher = self.motion(guide.flatten(0, 1))
@@ -106,7 +106,7 @@ class GuidedViT(SaliencyNetwork):
             motion = _resize(motion, self.backbone.grid(frames))
             tokens = self.backbone(frames, self.modulator(self.to_tokens(motion)))
             maps.insert(0, self.decoder(frames, [*tokens, motion], teacher))
-        return [_resize(m, clips.shape[-2:]).unflatten(0, clips.shape[:2]) for m in maps]
+        return maps
 
 
 class _MotionEncoder(nn.Module):

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from vsod.arrays import Field
 from vsod.flow import FlowSettings, flip_flow, flow_to_colors, pack_flow, read_flow, resize_flow
-from vsod.media.geometry import WHOLE, Box, Field, resize_field
+from vsod.media.geometry import WHOLE, Box, resize_field
 from vsod.media.pictures import read_depth
 
 GuideKind = Literal["flow", "depth"]
@@ -41,7 +42,7 @@ def guide_picture(
         box: The part of the frame to show.
         flips: The axes to mirror: 0 for top to bottom, 1 for left to right.
 
-    Example:
+    Examples:
         >>> guide_picture(np.zeros((48, 64, 2), np.float32), FlowSettings(), 32).unique()
         tensor([1.])
     """

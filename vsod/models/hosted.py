@@ -11,13 +11,13 @@ from torch import Tensor, nn
 from vsod.errors import VsodError
 from vsod.models.attachment import attach_blocks, clips_of, detach_blocks
 from vsod.models.network import SaliencyNetwork
-from vsod.modules.layers import resize
+from vsod.modules.layers import shaped_like
 
 DEFAULT_INPUT_SIZE = 352
 
 
 class HostedDCFM(SaliencyNetwork):
-    """What :func:`attach_dcfm` returns, and how a config names it. That has the arguments.
+    """What ``attach_dcfm`` returns, and how a config names it. That has the arguments.
 
     Attributes:
         host: The copy of the network. Called directly, it is the still-image network again.
@@ -68,7 +68,7 @@ class HostedDCFM(SaliencyNetwork):
     def forward_clips(self, clips: Tensor) -> Tensor:
         with clips_of(clips.shape[1]):
             logits = self._run_host(clips.flatten(0, 1))
-        return resize(logits, clips.shape[-2:], aligned=False).unflatten(0, clips.shape[:2])
+        return shaped_like(logits, clips, aligned=False)
 
     def _run_host(self, frames: Tensor) -> Tensor:
         result: Any = self.host(((frames - self.mean) / self.std).contiguous())
@@ -102,7 +102,7 @@ def attach_dcfm(
 
     Args:
         model: Maps ``[N, 3, H, W]`` to logits. It is not changed.
-        at: The submodules to follow with a :class:`~vsod.modules.TemporalBlock`, named as in
+        at: The submodules to follow with a ``TemporalBlock``, named as in
             ``named_modules``. Each must run once per call and return ``[N, C, H, W]``.
         mean: Subtracted from the frames, which are RGB in [0, 1], before the host gets them.
         std: And what they are then divided by.
@@ -110,7 +110,7 @@ def attach_dcfm(
             ``"out"``, or else the first. They are resized to the frames.
         input_size: The side to which training and ``Segmenter`` resize frames. The default is 352.
 
-    Example:
+    Examples:
         >>> host = nn.Sequential(nn.Conv2d(3, 16, 3, 2), nn.ReLU(), nn.Conv2d(16, 1, 1))
         >>> attach_dcfm(host, at=["1"])(torch.rand(2, 4, 3, 48, 64)).shape
         torch.Size([2, 4, 1, 48, 64])

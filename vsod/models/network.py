@@ -29,8 +29,8 @@ class SaliencyNetwork(nn.Module):
 
     Calling one takes float RGB in [0, 1], ``[B, T, 3, H, W]`` or ``[B, 3, H, W]``, of any batch,
     length and size. It returns logits at that size, ``[B, T, 1, H, W]`` or ``[B, 1, H, W]``.
-    A network with a :attr:`guide` also takes pictures of the flow or depth, shaped like the frames
-    and in [0, 1]. Leaving them out means no motion. A subclass implements :meth:`forward_clips`.
+    A network with a ``guide`` also takes pictures of the flow or depth, shaped like the frames
+    and in [0, 1]. Leaving them out means no motion. A subclass implements ``forward_clips``.
 
     Attributes:
         arguments: The constructor's arguments, as plain data, for the weights file.
@@ -39,10 +39,10 @@ class SaliencyNetwork(nn.Module):
         future_frames: How many later ones can.
         guide: What the network reads beside the frames, if anything.
         flow: How its guide is estimated, if that is flow.
-        output_weights: Each field of :meth:`outputs`, with its default weight in the loss.
-        subnetwork_options: The arguments that :meth:`subnetwork` may change.
+        output_weights: Each field of ``outputs``, with its default weight in the loss.
+        subnetwork_options: The arguments that ``subnetwork`` may change.
         memory_format: The layout in which its convolutions run.
-        runs_in_bfloat16: Whether the engine may pick that type by itself.
+        runs_in_bfloat16: Whether ``precision="auto"`` may pick bfloat16 for it.
         provenance: Where the weights come from: data, config, licence.
     """
 
@@ -102,7 +102,7 @@ class SaliencyNetwork(nn.Module):
     ) -> Iterator[Tensor]:
         """Give what one call on a whole shot would, from chunks of it.
 
-        The logits trail the frames by :attr:`future_frames`, so they come in other chunks.
+        The logits trail the frames by ``future_frames``, so they come in other chunks.
 
         Args:
             chunks: Consecutive pieces of the shot: ``[frames]`` or ``[frames, guide]``, each
@@ -117,7 +117,7 @@ class SaliencyNetwork(nn.Module):
         return map_chunks(predict, overlap(chunks, self.past_frames, self.future_frames))
 
     def streamed_parts(self) -> list[nn.Module]:
-        """Return the modules that :meth:`stream` calls, which are the ones to compile."""
+        """Return the modules to compile for ``stream``, which must call them."""
         return [self]
 
     def subnetwork(self, **options: Any) -> Self:
@@ -148,7 +148,7 @@ class SaliencyNetwork(nn.Module):
         return Description(name, self.arguments, self.input_size, self.provenance, fingerprint)
 
     def save_pretrained(self, path: str | PathLike[str], half: bool = False) -> None:
-        """Write one safetensors file for :func:`vsod.create_model`.
+        """Write one safetensors file for ``vsod.create_model``.
 
         Args:
             path: The file to write.
@@ -162,7 +162,7 @@ class SaliencyNetwork(nn.Module):
 
     @classmethod
     def from_pretrained(cls, name_or_path: str | PathLike[str]) -> Self:
-        """Like :func:`vsod.create_model`, and insist that the weights are for this class."""
+        """Like ``vsod.create_model``, and insist that the weights are for this class."""
         from vsod.models.factory import create_model  # The factory imports the subclasses.
 
         network = create_model(name_or_path)

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from vsod.models.attachment import attach_blocks, clips_of
 from vsod.models.network import SaliencyNetwork
-from vsod.modules.layers import resize
+from vsod.modules.layers import shaped_like
 
 
 class StillNetwork(SaliencyNetwork):
-    """A network on single pictures. A subclass implements :meth:`maps`.
+    """A network on single pictures. A subclass implements ``maps``.
 
     Attributes:
         dcfm_sites: The submodules that the DCFNet paper's variant follows with a temporal block.
@@ -34,16 +34,13 @@ class StillNetwork(SaliencyNetwork):
         self.past_frames = self.future_frames = reach
 
     def forward_clips(self, clips: Tensor) -> Tensor:
-        return self._enlarge(self._clip_maps(clips)[0], clips)
+        return shaped_like(self._clip_maps(clips)[0], clips, self.aligned)
 
     def outputs(self, frames: Tensor, guide: Tensor | None = None) -> NamedTuple:
         maps = self._clip_maps(*self._as_clips(frames, guide))
-        return maps._make(self._enlarge(logits, frames) for logits in maps)
+        return maps._make(shaped_like(logits, frames, self.aligned) for logits in maps)
 
     def _clip_maps(self, clips: Tensor) -> NamedTuple:
         # Outside this context, the hooks on layers that a subnetwork shares do nothing.
         with clips_of(clips.shape[1]) if self.past_frames else nullcontext():
             return self.maps(clips.flatten(0, 1))
-
-    def _enlarge(self, logits: Tensor, frames: Tensor) -> Tensor:
-        return resize(logits, frames.shape[-2:], self.aligned).unflatten(0, frames.shape[:-3])

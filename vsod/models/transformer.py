@@ -29,7 +29,7 @@ class AdaptedTransformer(nn.Module):
     Args:
         name: A timm DINOv2, such as ``"vit_small_patch14_dinov2.lvd142m"``.
         adapted_blocks: How many of the last blocks get adapters. Training is cheaper with fewer.
-        rank: See :class:`~vsod.modules.LowRankLinear`.
+        rank: See ``LowRankLinear``.
 
     Attributes:
         channels: The width of a token.

@@ -13,10 +13,9 @@ import torch
 from torch import Tensor
 
 from vsod.errors import VsodError
+from vsod.zoo import DESCRIPTION_KEY
 
 FORMAT_VERSION = 1
-# The description's key in a safetensors header and in a Lightning checkpoint.
-DESCRIPTION_KEY = "vsod"
 # In a checkpoint, the tensors that the described subnetwork does not use.
 IDLE_KEY = "vsod_idle"
 CHECKPOINT_PREFIX = "network."

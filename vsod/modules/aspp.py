@@ -14,7 +14,7 @@ class ASPP(nn.Module):
     Maps ``[N, in_channels, H, W]`` to ``[N, out_channels, H, W]``. Unlike torchvision's, it
     merges its branches with a 3x3 convolution and drops whole channels in training.
 
-    Example:
+    Examples:
         >>> ASPP(64, 16)(torch.rand(1, 64, 9, 12)).shape
         torch.Size([1, 16, 9, 12])
     """

@@ -21,7 +21,7 @@ class CrossScaleFusion(nn.Module):
         out_channels: Channels of every output.
         targets: The levels to produce. The default is all of them.
 
-    Example:
+    Examples:
         >>> fusion = CrossScaleFusion([8, 16], strides=[4, 8], out_channels=12)
         >>> [tuple(f.shape) for f in fusion([torch.rand(1, 8, 9, 9), torch.rand(1, 16, 5, 5)])]
         [(1, 12, 9, 9), (1, 12, 5, 5)]

@@ -44,7 +44,7 @@ def dynamic_conv2d(features: Tensor, kernels: Tensor, dilation: int = 1) -> Tens
 class DynamicFilterUnit(nn.Module):
     """Filter features with a 3x3 kernel made from them and their context (eqs. 2 and 3).
 
-    With Q from the context and K and V from the features, each read as channels by pixels::
+    With Q from the context and K and V from the features, each read as channels by pixels:
 
         kernel = conv(pool(softmax(Q Kᵀ) V + Q))        output = kernel * V + bias
 
@@ -60,7 +60,7 @@ class DynamicFilterUnit(nn.Module):
         kernel_generator: ``"stacked"`` makes the kernel by three convolutions on the context
             alone, the paper's "st" ablation.
 
-    Example:
+    Examples:
         >>> unit = DynamicFilterUnit(16, context_channels=24, out_channels=8, dilation=3)
         >>> unit(torch.rand(2, 16, 9, 11), torch.rand(2, 24, 9, 11)).shape
         torch.Size([2, 8, 9, 11])
@@ -120,7 +120,7 @@ class DynamicFilterUnit(nn.Module):
 class DCFM(nn.Module):
     """Filter a frame's features with kernels that a neighbouring frame helps to make.
 
-    One :class:`DynamicFilterUnit` runs per dilation, and learned scores weigh their outputs
+    One ``DynamicFilterUnit`` runs per dilation, and learned scores weigh their outputs
     (eqs. 1 to 5). Both inputs and the output are ``[N, channels, H, W]``.
 
     Args:
@@ -129,11 +129,11 @@ class DCFM(nn.Module):
             and at most 32.
         dilations: One unit is built for each.
         branch_fusion: ``"sum"`` adds the units' outputs without scores, the "noGA" ablation.
-        affinity: See :class:`DynamicFilterUnit`.
-        kernel_generator: See :class:`DynamicFilterUnit`. Its context is then the sum of both
+        affinity: See ``DynamicFilterUnit``.
+        kernel_generator: See ``DynamicFilterUnit``. Its context is then the sum of both
             frames.
 
-    Example:
+    Examples:
         >>> current, neighbour = torch.rand(2, 3, 40, 14, 18)
         >>> DCFM(40)(current, neighbour).shape
         torch.Size([3, 40, 14, 18])

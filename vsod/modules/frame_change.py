@@ -25,7 +25,7 @@ class FrameChange(nn.Module):
         width: Channels of the encoder.
         bidirectional: ``False`` compares with the previous frame only.
 
-    Example:
+    Examples:
         >>> [tuple(f.shape) for f in FrameChange([40, 112])(torch.rand(2, 3, 3, 64, 90))]
         [(2, 3, 40, 8, 12), (2, 3, 112, 4, 6)]
     """
@@ -43,7 +43,7 @@ class FrameChange(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, clip: Tensor, only: slice = slice(None)) -> list[Tensor]:
-        """Encode RGB in [0, 1], ``[B, T, 3, H, W]``. See :class:`TemporalBlock` for ``only``."""
+        """Encode RGB in [0, 1], ``[B, T, 3, H, W]``. See ``TemporalBlock`` for ``only``."""
         grey = per_frame(lambda rgb: _shrink(rgb.float().sum(1, keepdim=True), 2) / 3, clip)
         previous, following = neighbours(grey)
         compared = grey, previous, following if self.bidirectional else previous

@@ -15,7 +15,7 @@ class HolisticAttention(nn.Module):
     probabilities ``[N, 1, H, W]``. The blur starts as a Gaussian and is trained, and the stretch
     brings each image's blurred map to [0, 1].
 
-    Example:
+    Examples:
         >>> HolisticAttention()(torch.rand(2, 64, 44, 44), torch.rand(2, 1, 44, 44)).shape
         torch.Size([2, 64, 44, 44])
     """

@@ -50,6 +50,11 @@ def resize(features: Tensor, size: Sequence[int], aligned: bool = True) -> Tenso
     return F.interpolate(features, size=tuple(size), mode="bilinear", align_corners=aligned)
 
 
+def shaped_like(logits: Tensor, frames: Tensor, aligned: bool = True) -> Tensor:
+    """Give ``[N, 1, h, w]`` logits the size and the leading axes of their pictures or clips."""
+    return resize(logits, frames.shape[-2:], aligned).unflatten(0, frames.shape[:-3])
+
+
 def global_average(features: Tensor) -> Tensor:
     """Average ``[N, C, H, W]`` over its pixels, giving ``[N, C]``."""
     return features.mean(dim=(-2, -1))

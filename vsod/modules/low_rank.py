@@ -10,7 +10,7 @@ class LowRankLinear(nn.Module):
 
     The product starts at zero. The layer's own tensors keep their names in the state dict.
 
-    Example:
+    Examples:
         >>> layer, features = LowRankLinear(nn.Linear(64, 32), rank=4), torch.rand(5, 64)
         >>> _ = nn.init.normal_(layer.up)
         >>> torch.allclose(layer(features), layer.merged()(features), atol=1e-5)

@@ -56,19 +56,19 @@ class SpatialAttention(nn.Module):
 class TemporalModulator(nn.Module):
     """Pick out the motion features that should join the appearance features (GTNet, eq. 2).
 
-    It applies :class:`ChannelAttention` and then :class:`SpatialAttention` to ``[N, C, H, W]``.
+    It applies ``ChannelAttention`` and then ``SpatialAttention`` to ``[N, C, H, W]``.
     Add the result to appearance features of the same shape (eq. 1).
 
     Args:
         channels: ``C``.
         channel_attention: Whether to apply it.
         spatial_attention: Whether to apply it.
-        spatial_gate: See :class:`SpatialAttention`.
-        reduction: See :class:`ChannelAttention`.
+        spatial_gate: See ``SpatialAttention``.
+        reduction: See ``ChannelAttention``.
         learned_gain: Scale each channel of the result by a gain that starts at zero, so that a new
             modulator does not disturb a trained branch. The paper has none.
 
-    Example:
+    Examples:
         >>> appearance, motion = torch.rand(2, 4, 64, 11, 11)
         >>> (appearance + TemporalModulator(64)(motion)).shape
         torch.Size([4, 64, 11, 11])
@@ -104,7 +104,7 @@ class Teaching(nn.Module):
     Args:
         mask: ``"logits"`` leaves the sigmoid out, the paper's other reading.
 
-    Example:
+    Examples:
         >>> Teaching()(torch.ones(1, 8, 4, 4), torch.zeros(1, 1, 2, 2)).unique()
         tensor([1.5000])
     """

@@ -13,9 +13,9 @@ class PartialDecoder(nn.Module):
     then merged from coarse to fine by concatenation. As in CPD's code, there is no ReLU.
 
     Args:
-        channels: ``C`` of all three ``[N, C, H, W]`` levels, such as the outputs of :class:`RFB`.
+        channels: ``C`` of all three ``[N, C, H, W]`` levels, such as the outputs of ``RFB``.
 
-    Example:
+    Examples:
         >>> fine, mid, coarse = (torch.rand(2, 32, side, side) for side in (44, 22, 11))
         >>> PartialDecoder(32)(fine, mid, coarse).shape
         torch.Size([2, 1, 44, 44])

@@ -12,7 +12,7 @@ class RFB(nn.Module):
     Four branches, with dilations 1, 3, 5 and 7, are merged and added to a projection of the input.
     The only ReLU is at the end. It maps ``[N, in_channels, H, W]`` to ``[N, out_channels, H, W]``.
 
-    Example:
+    Examples:
         >>> RFB(512, 32)(torch.rand(2, 512, 11, 11)).shape
         torch.Size([2, 32, 11, 11])
     """

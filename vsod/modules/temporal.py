@@ -20,7 +20,7 @@ class GateWeightedFusion(nn.Module):
     is a linear function of the pooled temporal features. As in the released code, nothing holds
     it inside [0, 1]. It starts near 0, so that a new block hardly disturbs a trained network.
 
-    Example:
+    Examples:
         >>> temporal, spatial = torch.rand(2, 3, 8, 5, 7)
         >>> GateWeightedFusion(8)(temporal, spatial).shape
         torch.Size([3, 8, 5, 7])
@@ -40,17 +40,17 @@ class GateWeightedFusion(nn.Module):
 class TemporalBlock(nn.Module):
     """Refine each frame of a clip from the frames on both sides of it (eqs. 6 to 8).
 
-    One :class:`DCFM` looks back and one ahead. Their outputs are merged by a 1x1 convolution (the
+    One ``DCFM`` looks back and one ahead. Their outputs are merged by a 1x1 convolution (the
     paper has 3x3) and blended with the frame's own features. Input and output are
     ``[B, T, channels, H, W]``.
 
     Args:
         channels: Channels of the features.
         bidirectional: ``False`` looks only at the past, the "uni" ablation.
-        blend: ``"add"`` replaces :class:`GateWeightedFusion` by a sum, the "add" ablation.
-        filter_channels: See :class:`DCFM`, as for the remaining arguments.
+        blend: ``"add"`` replaces ``GateWeightedFusion`` by a sum, the "add" ablation.
+        filter_channels: See ``DCFM``, as for the remaining arguments.
 
-    Example:
+    Examples:
         >>> TemporalBlock(16)(torch.rand(2, 5, 16, 9, 12)).shape
         torch.Size([2, 5, 16, 9, 12])
     """

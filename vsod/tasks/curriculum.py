@@ -31,7 +31,7 @@ class Phase:
         data: Changes to the DataModule's settings, above all its ``mix`` of datasets.
         loss: The default is the task's.
         output_weights: The default is the task's.
-        optimization: Changes to the task's, by the names of :class:`Optimization`'s arguments.
+        optimization: Changes to the task's, by the names of ``Optimization``'s arguments.
     """
 
     name: str = "train"

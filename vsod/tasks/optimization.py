@@ -22,10 +22,11 @@ class Optimization:
         frozen: Parts that do not change, BatchNorm statistics included.
         fixed_statistics: Parts that learn but run in eval mode, so that their statistics stay.
         weight_decay: Applied to kernels and matrices, not to biases and norms.
-        decoupled_decay: AdamW's decay, and not an L2 term in the gradient.
+        decoupled_decay: With Adam, AdamW's decay and not an L2 term. SGD always has the latter.
         warmup_steps: Steps over which the rate rises to its peak: a tenth of the phase at most.
         decay_epochs: Divide the rate by ten this often. The default is a cosine decay to zero.
         triangular: Instead, rise from a hundredth of the peak to it in mid-phase, and fall back.
+            That is its own warm-up.
         sgd_momentum: Use Nesterov SGD with this momentum, and not Adam, in all phases alike.
     """
 
@@ -42,6 +43,8 @@ class Optimization:
 
     def __post_init__(self) -> None:
         require_positive(decay_epochs=self.decay_epochs)
+        if self.triangular and self.decay_epochs:
+            raise ValueError("triangular and decay_epochs are two schedules: choose one")
         if isinstance(self.frozen, str) or isinstance(self.fixed_statistics, str):
             raise ValueError("parts are given as a list, such as ['backbone']")
 

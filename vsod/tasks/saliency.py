@@ -10,32 +10,34 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from vsod.arrays import Pixels
 from vsod.cpu_kernels import DepthwiseInFloat32
 from vsod.data import Clip, SaliencyDataModule, Video
 from vsod.flow import FlowCache
 from vsod.inference import Segmenter
 from vsod.losses import HybridLoss
-from vsod.media.pictures import Pixels, read_picture, write_png
+from vsod.media.pictures import read_picture, write_png
 from vsod.metrics import SaliencyMetrics
 from vsod.models import SaliencyNetwork
 from vsod.models.factory import start_from
-from vsod.models.weights_file import DESCRIPTION_KEY, IDLE_KEY, Description
+from vsod.models.weights_file import IDLE_KEY, Description
 from vsod.tasks.curriculum import Curriculum, Defaults, Phase
 from vsod.tasks.optimization import Optimization
 from vsod.tasks.processes import is_padding, refuse_sync_batchnorm, share_statistics
+from vsod.zoo import DESCRIPTION_KEY
 
 
 class SaliencyTask(LightningModule):
     """Train a network on clips, and score it on whole videos just as ``vsod segment`` runs it.
 
-    Its checkpoints describe the network, so :func:`vsod.create_model` and ``--model`` read them.
+    Its checkpoints describe the network, so ``vsod.create_model`` and ``--model`` read them.
     During a phase that trains a subnetwork, that subnetwork is what is scored and described.
 
     Args:
         network: The network to train.
         weights: A zoo name, weights file or checkpoint to start from. The network may have more
             parts than the file, as when temporal blocks join a still-image network.
-        loss: Takes logits and masks. The default is :class:`~vsod.losses.HybridLoss`.
+        loss: Takes logits and masks. The default is ``HybridLoss``.
         output_weights: The weight in the loss of each field of ``network.outputs``. The default is
             the network's own.
         optimization: Learning rates and frozen parts.
@@ -142,7 +144,8 @@ class SaliencyTask(LightningModule):
         stage = "test" if self.trainer.testing else "val"
         scores = self.metrics.compute()
         self.metrics.reset()
-        named = {f"{stage}/{name}": score.float() for name, score in scores.items()}
+        # GPU processes can only exchange what lies on their GPU.
+        named = {f"{stage}/{name}": score.float().to(self.device) for name, score in scores.items()}
         self.log_dict(named, sync_dist=True)
 
     on_test_start = on_validation_start

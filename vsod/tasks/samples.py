@@ -8,8 +8,9 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.loggers import Logger, MLFlowLogger, TensorBoardLogger
 from torchvision.utils import make_grid
 
+from vsod.arrays import Pixels
 from vsod.data import Clip
-from vsod.media.pictures import Pixels, write_png
+from vsod.media.pictures import write_png
 from vsod.options import require_positive
 
 _KEY = "samples"
