@@ -128,15 +128,16 @@ def save_video(
 ):
     """Write H.264, with `times` in milliseconds and a second of sound in the `audio` codec."""
     with av.open(str(path), "w", options=options) as container:
-        sound = container.add_stream(audio, 44100, layout="mono") if audio else None
+        rate = 48000 if audio == "libopus" else 44100
+        sound = container.add_stream(audio, rate, layout="mono") if audio else None
         stream = container.add_stream("libx264", 10, {"crf": "10"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuv444p"
-        stream.codec_context.time_base = Fraction(1, 1000)
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape[:2], "yuv444p"
+        encoder.time_base = Fraction(1, 1000)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            encoder.sample_aspect_ratio = aspect
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = times[index] if times else 100 * index, Fraction(1, 1000)

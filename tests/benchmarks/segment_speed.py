@@ -40,10 +40,11 @@ def transcode(source, output):
     """Decode and encode with our codec settings, and never leave YUV."""
     with av.open(source) as reader, av.open(output, "w") as writer:
         video = reader.streams.video[0]
-        video.thread_type = "AUTO"
-        encoding = choose_encoding(output.suffix, (video.height, video.width))
+        video.codec_context.thread_type = "AUTO"
+        size = video.codec_context.height, video.codec_context.width
+        encoding = choose_encoding(output.suffix, size)
         copy = writer.add_stream(encoding.codec, 24, dict(encoding.options))
-        copy.width, copy.height = video.width, video.height
+        copy.codec_context.height, copy.codec_context.width = size
         for frame in reader.decode(video):
             frame.pict_type = av.video.frame.PictureType.NONE
             writer.mux(copy.encode(frame))

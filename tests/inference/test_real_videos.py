@@ -20,8 +20,9 @@ def encode(path, codec, pixel_format, frames, times=UNEVEN, **tags):
     with av.open(str(path), "w") as container:
         container.metadata.update(tags)
         stream = container.add_stream(codec, 25)
-        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], pixel_format
-        stream.codec_context.time_base = Fraction(1, 1000)
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames[0].shape[:2], pixel_format
+        encoder.time_base = Fraction(1, 1000)
         for pixels, time in zip(frames, times, strict=False):
             frame = av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 1000)
@@ -80,7 +81,7 @@ def test_every_frame_comes_out_at_its_size_and_time(network, tmp_path, make, suf
     assert written_times == pytest.approx(times, abs=1e-3)
     assert np.abs(written.astype(int) - frames).mean() < 15  # Colour has half the resolution.
     with av.open(str(result.outputs[0])) as container:
-        assert container.streams.video[0].pix_fmt == "yuv420p"
+        assert container.streams.video[0].codec_context.pix_fmt == "yuv420p"
 
 
 @given(st.integers(1, 70), st.integers(1, 70), st.integers(1, 9), st.integers(1, 5))
@@ -155,6 +156,13 @@ def test_location_tags_are_not_copied(network, tmp_path, suffix):
     segment(source, output := tmp_path / f"out{suffix}", network)
     with av.open(str(output)) as container:
         assert "48.8" not in str(container.metadata)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(network, tmp_path):
+    source = encode(tmp_path / "in.mkv", "ffv1", "gray", gliding_frames(2), title="cafe")
+    source.write_bytes(source.read_bytes().replace(b"cafe", "café".encode("latin-1")))
+    segment(source, output := tmp_path / "out.mp4", network)
+    assert len(load_video(output)[0]) == 2
 
 
 def test_a_folder_of_videos_can_become_videos(network, tmp_path):

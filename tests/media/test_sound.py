@@ -22,7 +22,7 @@ def record(path, codec, rate=48000, layout="mono", start=0, video="libx264"):
             frame.pts, frame.time_base = index, Fraction(1, 10)
             file.mux(picture.encode(frame))
             beep = np.sin(np.arange(rate // 10) / 8) * 0.5 * (index == 5)
-            planes = np.tile(beep.astype(np.float32), (sound.channels, 1))
+            planes = np.tile(beep.astype(np.float32), (sound.codec_context.channels, 1))
             samples = av.AudioFrame.from_ndarray(planes, "fltp", layout)
             samples.sample_rate, samples.pts = rate, index * rate // 10
             file.mux(sound.encode(samples))
@@ -52,7 +52,8 @@ def test_sound_stays_in_sync_and_keeps_its_channels(tmp_path, suffix, codec, lay
     output = copy(record(tmp_path / "in.mkv", codec, layout=layout), tmp_path / f"out{suffix}")
     assert lags(output) == pytest.approx([0], abs=0.03)
     with av.open(str(output)) as container:
-        assert container.streams.audio[0].channels == av.AudioLayout(layout).nb_channels
+        channels = container.streams.audio[0].codec_context.channels
+    assert channels == av.AudioLayout(layout).nb_channels
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm"])

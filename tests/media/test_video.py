@@ -154,11 +154,14 @@ def test_a_video_trimmed_during_a_pause_is_not_called_damaged(tmp_path):
 
 
 @each_container
-def test_sound_that_was_trimmed_off_stays_off(tmp_path, suffix):
-    source = save_video(tmp_path / "in.mp4", noise_frames(10), audio="aac")
+@pytest.mark.parametrize("codec", ["aac", "libopus"])
+def test_sound_that_was_trimmed_off_stays_off_and_the_rest_plays(tmp_path, suffix, codec):
+    source = save_video(tmp_path / "in.mp4", noise_frames(10), audio=codec)
     output = copy(remux(source, tmp_path / "trimmed.mp4", -0.5), tmp_path / f"out{suffix}")
     with av.open(str(output)) as container:
         assert container.duration / av.time_base == pytest.approx(0.5, abs=0.1)
+        heard = sum(frame.samples / frame.sample_rate for frame in container.decode(audio=0))
+    assert heard == pytest.approx(0.5, abs=0.1)
 
 
 def test_joined_recordings_play_one_after_the_other(tmp_path):

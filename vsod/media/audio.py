@@ -16,6 +16,7 @@ _LOWEST_COPIED_RATE = 16000  # MP4 takes no slower MP3.
 _CONVERTED_RATE, _BITS_PER_CHANNEL = 48000, 80_000
 _LAYOUTS = {1: "mono", 6: "5.1", 8: "7.1"}  # What both encoders take. The rest becomes stereo.
 _PRE_ROLL_PACKETS = 2  # A decoder needs these to play the first audible one.
+_ENCODER_PADDING = 2048  # Samples. A longer lead-in is sound that was trimmed off.
 
 
 class AudioCopier:
@@ -34,7 +35,7 @@ class AudioCopier:
         while seconds is None or self.position <= seconds:
             if (packet := next(self.packets, None)) is None:
                 return
-            if track := self.tracks.get(packet.stream.index):
+            if track := self.tracks.get(packet.stream_index):
                 if packet.pts is not None and packet.time_base:
                     self.position = packet.pts * packet.time_base
                 track.write(packet)
@@ -45,22 +46,27 @@ class _Track:
         self, stream: av.AudioStream, source: InputContainer, output: OutputContainer
     ) -> None:
         self.stream, self.output = stream, output
-        to_webm, codec = output.format.name == "webm", stream.codec_context.codec.canonical_name
+        decoder = stream.codec_context
+        to_webm, codec = output.format.name == "webm", decoder.codec.canonical_name
         self.is_copied = (
             codec in (_COPIED_TO_WEBM if to_webm else _COPIED_CODECS)
-            and stream.rate >= _LOWEST_COPIED_RATE
+            and decoder.rate >= _LOWEST_COPIED_RATE
             # A broadcast's AAC may change its channels or rate, which other containers state once.
             and (codec, source.format.name) != ("aac", "mpegts")
         )
         self.track: Any
         if self.is_copied:
             self.track = output.add_stream_from_template(stream)
+            if decoder.initial_padding > _ENCODER_PADDING:
+                # It is dropped in write. A Matroska player would skip as much again.
+                self.track.codec_context.initial_padding = 0
         else:
-            layout = _LAYOUTS.get(stream.channels, "stereo")
+            layout = _LAYOUTS.get(decoder.channels, "stereo")
             self.track = output.add_stream(
                 "libopus" if to_webm else "aac", _CONVERTED_RATE, layout=layout
             )
-            self.track.bit_rate = _BITS_PER_CHANNEL * self.track.channels
+            encoder = self.track.codec_context
+            encoder.bit_rate = _BITS_PER_CHANNEL * encoder.channels
         self.track.disposition = stream.disposition
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         self._last_time: int | None = None
@@ -76,16 +82,17 @@ class _Track:
             self._mux(packet)
 
     def _convert(self, packet: "av.Packet[Any]") -> Iterator["av.Packet[Any]"]:
-        frames, track = [], self.track
+        frames, track, encoder = [], self.track, self.track.codec_context
         with suppress(av.InvalidDataError):  # Players skip a damaged packet too.
             frames = self.stream.decode(packet)
         for frame in frames:
             kind = frame.format.name, frame.layout.name, frame.sample_rate
             if kind not in self._resamplers:
-                self._resamplers = {kind: av.AudioResampler(track.format, track.layout, track.rate)}
+                resampler = av.AudioResampler(encoder.format, encoder.layout, encoder.rate)
+                self._resamplers = {kind: resampler}
             for resampled in self._resamplers[kind].resample(frame):
-                resampled.pts = round((resampled.time or 0) * track.rate)
-                resampled.time_base = Fraction(1, track.rate)
+                resampled.pts = round((resampled.time or 0) * encoder.rate)
+                resampled.time_base = Fraction(1, encoder.rate)
                 yield from track.encode(resampled)
         if not packet.size:
             yield from track.encode(None)

@@ -26,7 +26,7 @@ def steady_packets(container: InputContainer, video: av.VideoStream) -> Iterator
     last: dict[int, Fraction] = {}
     end = Fraction(0)
     for packet in container.demux(video, *container.streams.audio):
-        index, unit = packet.stream.index, packet.time_base
+        index, unit = packet.stream_index, packet.time_base
         if packet.pts is not None and packet.dts is not None and unit:
             if packet.dts * unit < last.get(index, packet.dts * unit) - _JUMP:
                 recording[index] += 1

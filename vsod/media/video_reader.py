@@ -75,11 +75,11 @@ class VideoFile:
         with self.open() as container:
             stream = self.video_stream(container)
             first = next(self._decode(container, stream))
-            aspect = stream.sample_aspect_ratio or Fraction(1)
+            aspect = _fraction(stream.sample_aspect_ratio or Fraction(1))
             rate = _rate(stream)
             return VideoFormat(
                 rate,
-                stream.time_base or 1 / rate,
+                _fraction(stream.time_base or 1 / rate),
                 1 / aspect if Orientation.of(first).transposed else aspect,
                 first.color_primaries,
                 first.color_trc,
@@ -97,7 +97,6 @@ class VideoFile:
                 # The decoder's limit, for frames that are larger than the header says.
                 options={"max_pixels": str(MAX_PIXELS)},
                 container_options=_OPEN_OPTIONS,
-                metadata_errors="replace",
             )
         except PermissionError:
             raise VsodError(f"cannot read {self.path}: permission denied") from None
@@ -116,7 +115,7 @@ class VideoFile:
         orientation: Orientation | None = None
         with self.open() as container:
             stream = self.video_stream(container)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             for index, frame in enumerate(self._decode(container, stream)):
                 orientation = orientation or Orientation.of(frame)
                 unit = frame.time_base or stream.time_base or 1 / _rate(stream)
@@ -131,10 +130,10 @@ class VideoFile:
         """Return the open file's picture track."""
         for stream in container.streams.video:
             if Disposition.attached_pic not in stream.disposition:
-                if stream.codec_context is None:
+                if (decoder := stream.codec_context) is None:
                     raise VsodError(f"{self.path} uses a codec that FFmpeg lacks: convert it")
-                refuse_oversized(self.path, stream.width, stream.height)
-                stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+                refuse_oversized(self.path, decoder.width, decoder.height)
+                decoder.options = {"max_pixels": str(MAX_PIXELS)}
                 return stream
         raise VsodError(f"{self.path} has no video track: give a video or a picture")
 
@@ -144,7 +143,7 @@ class VideoFile:
         slots: deque[int | None] = deque(maxlen=None if container.format.name == "avi" else 0)
         try:
             for packet in steady_packets(container, stream):
-                if packet.stream.index != stream.index:
+                if packet.stream_index != stream.index:
                     continue
                 if packet.size:
                     whole = not packet.is_corrupt  # Playback survives all but a cut last packet.
@@ -179,4 +178,8 @@ def _to_rgb(frame: av.VideoFrame, converter: VideoReformatter) -> Pixels:
 
 
 def _rate(stream: av.VideoStream) -> Fraction:
-    return stream.guessed_rate or stream.average_rate or DEFAULT_RATE
+    return _fraction(stream.guessed_rate or stream.average_rate or DEFAULT_RATE)
+
+
+def _fraction(ratio: av.AVRational | Fraction) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)

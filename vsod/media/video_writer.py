@@ -73,15 +73,16 @@ class _Encoder:
         if suffix.lower() in _MATROSKA and encoding.codec != "libx264":
             height, width = max(height, round(height / aspect)), max(width, round(width * aspect))
             aspect = Fraction(1)
-        stream.height, stream.width, stream.pix_fmt = height, width, encoding.pixel_format
+        codec.height, codec.width, codec.pix_fmt = height, width, encoding.pixel_format
         # Without this, times would snap to the average rate.
         codec.time_base = stream.time_base = form.time_base
         codec.sample_aspect_ratio = aspect
         codec.color_primaries, codec.color_trc = form.color_primaries, form.color_trc
         self.matrix = Colorspace.ITU601 if form.is_untagged_hd else Colorspace.ITU709
-        self.range = ColorRange.JPEG if stream.format.is_rgb else ColorRange.MPEG
+        is_rgb = av.VideoFormat(encoding.pixel_format).is_rgb
+        self.range = ColorRange.JPEG if is_rgb else ColorRange.MPEG
         codec.color_range = self.range
-        if not (form.is_untagged_hd or stream.format.is_rgb):
+        if not (form.is_untagged_hd or is_rgb):
             codec.colorspace = _BT709
         self.audio = None if sound is None else AudioCopier(*sound, container)
         self.converter = VideoReformatter()
@@ -91,17 +92,18 @@ class _Encoder:
         if pixels.ndim == 2:  # Converted straight from grey, a mask would get a faint colour cast.
             pixels = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
         layout = "rgba" if pixels.shape[2] == 4 else "rgb24"
+        codec = self.stream.codec_context
         picture = self.converter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), layout),
-            self.stream.width,
-            self.stream.height,
-            self.stream.pix_fmt,
+            codec.width,
+            codec.height,
+            codec.pix_fmt,
             src_color_range=ColorRange.JPEG,
             dst_color_range=self.range,
             dst_colorspace=self.matrix,
             threads=1,
         )
-        picture.colorspace = self.stream.codec_context.colorspace
+        picture.colorspace = codec.colorspace
         picture.pts, picture.time_base = round(frame.time / self.time_base), self.time_base
         self.durations[picture.pts] = round(frame.duration / self.time_base)
         self._encode(picture)
