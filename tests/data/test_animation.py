@@ -34,3 +34,12 @@ def test_only_animated_stills_change_when_the_crop_rests(datasets):
     for share in (0, 1):
         clips = ClipDataset([(stills, 1)], 2, 48, Augmentation(animation=share, drift=0))
         assert {bool(clips[number].frames.diff(dim=0).any()) for number in range(6)} == {share > 0}
+
+
+def test_a_frozen_video_repeats_one_labelled_frame(datasets):
+    videos = index_dataset(datasets / "DAVIS", "train").videos
+    for share in (0, 1):
+        dataset = ClipDataset([(videos, 1)], 2, 48, Augmentation(freeze=share, drift=0))
+        clips = [dataset[number] for number in range(6)]
+        assert {bool(clip.frames.diff(dim=0).any()) for clip in clips} == {share == 0}
+        assert all(clip.labelled.all() and clip.masks.any() for clip in clips)

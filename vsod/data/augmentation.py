@@ -33,8 +33,9 @@ class Augmentation:
         animation: The probability that a still is instead warped along invented flow, so that its
             object moves against the background. It acts on clips of two frames or more, for
             networks that read no flow or depth.
+        freeze: The probability that a video gives one frame, which is then treated as a still.
         invented_flow: The probability that a still picture gets invented flow, and not none.
-        scenes: Empty scenes, small objects and still distractors.
+        scenes: Empty scenes, small or distant objects, and still distractors.
     """
 
     min_area: float = 0.5
@@ -47,6 +48,7 @@ class Augmentation:
     animation: float = 0.0
     invented_flow: float = 0.7
     scenes: Scenes = field(default_factory=Scenes)
+    freeze: float = 0.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

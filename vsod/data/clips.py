@@ -107,9 +107,10 @@ class ClipDataset(Dataset[Clip]):
         video, anchor = anchors[_shuffled(len(anchors), (self.seed, source, passes))[position]]
         random = np.random.default_rng([self.seed, number])
         run = _run_around(anchor, self.length, len(video.frames), random)
-        distinct = run if len(video.frames) > 1 else run[:1]
-        labelled = [index in video.masks for index in run]
-        pictures = [self._read(video, index, self.guides) for index in distinct]
+        freeze = self.augmentation.freeze
+        is_still = len(video.frames) == 1 or (freeze > 0 and random.random() < freeze)
+        labelled = [is_still or index in video.masks for index in run]
+        pictures = [self._read(video, i, self.guides) for i in ([anchor] if is_still else run)]
         flow = self.guides.flow if self.guides else None
 
         def draw_other() -> Picture:

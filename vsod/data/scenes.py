@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -31,11 +33,14 @@ class Scenes:
         small: A still's object, shrunk and pasted on another picture's background.
         distractor: A still with another picture's object behind its own. Only motion tells
             them apart, so this needs a network that reads flow, or ``Augmentation.animation``.
+        distant: A still or a clip, shrunk and faded into more of its own background. No pasted
+            outline gives such an object away. Samples with real flow or depth stay as they are.
     """
 
     empty: float = 0.0
     small: float = 0.0
     distractor: float = 0.0
+    distant: float = 0.0
 
     def __post_init__(self) -> None:
         if min(vars(self).values()) < 0 or sum(vars(self).values()) > 1:
@@ -49,11 +54,13 @@ class Scenes:
         random: np.random.Generator,
     ) -> list[Picture]:
         """Return a clip's pictures, or one still, perhaps changed into such a scene."""
-        shares = np.cumsum([self.empty, self.small, self.distractor])
+        shares = np.cumsum([self.empty, self.small, self.distractor, self.distant])
         kind = int(np.searchsorted(shares, random.random(), side="right")) if shares.any() else None
         [first, *others] = pictures
         if kind == 0:
             return _background(pictures, random) or pictures
+        if kind == 3 and first.guide is None:
+            return _from_afar(pictures, random) or pictures
         if others or first.guide is not None or not first.mask.any():
             return pictures  # Pasting would not fit real motion or depth.
         if kind == 1 and (backgrounds := _background([draw_other()], random)):
@@ -86,6 +93,27 @@ def _mirrored(crops: list[Picture], factors: np.ndarray) -> list[Picture]:
         Picture(np.pad(pixels, [*margins, (0, 0)], "symmetric"), np.pad(mask, margins))
         for pixels, mask, _ in crops
     ]
+
+
+def _from_afar(pictures: list[Picture], random: np.random.Generator) -> list[Picture]:
+    """Shrink the pictures into one place on their own background, if they show enough of it."""
+    size = np.array(pictures[0].mask.shape[::-1])
+    inner = np.ceil(size * random.uniform(0.3, 0.6)).astype(int)
+    left, top = random.integers(size - inner, endpoint=True)
+    place = np.s_[top : top + inner[1], left : left + inner[0]]
+    # From nothing at the edge to opaque a fifth of the way in.
+    fade = np.outer(*((5 * np.bartlett(side) / 2).clip(max=1) for side in inner[::-1]))
+    scenes = []
+    for picture, background in zip(pictures, _background(pictures, random), strict=False):
+        pixels = np.asarray(cv2.resize(background.pixels, size.tolist()), np.uint8)
+        mask = np.zeros_like(picture.mask)
+        shrink = partial(cv2.resize, dsize=inner, interpolation=cv2.INTER_AREA)
+        cover = shrink(picture.mask.astype(np.float32))
+        opacity = np.maximum(fade, cover)[..., None]
+        pixels[place] = opacity * shrink(picture.pixels) + (1 - opacity) * pixels[place]
+        mask[place] = cover > 0.5
+        scenes.append(Picture(pixels, mask))
+    return scenes
 
 
 def _crop(array: np.ndarray, box: np.ndarray) -> np.ndarray:
