@@ -21,13 +21,14 @@ from vsod.media.video_reader import VideoFile
 INDEXED_PER_FRAME = 50  # So that the default sizes index 2,500 and 25,000 frames.
 
 
-def empty_dataset(root, frames):
-    """Indexing opens no picture, so empty files will do."""
+def blank_dataset(root, frames):
+    """Indexing reads only names and some headers, so tiny pictures will do."""
+    picture = cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].data
     for index in range(frames):
-        for kind, suffix in (("frames", "jpg"), ("masks", "png")):
-            path = root / kind / f"video{index // 100}" / f"{index % 100:05}.{suffix}"
+        for kind in ("frames", "masks"):
+            path = root / kind / f"video{index // 100}" / f"{index % 100:05}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+            path.write_bytes(picture)
     return root
 
 
@@ -68,7 +69,7 @@ def jobs_for(folder, length, footage, runtime):
             runtime.run(None, {"frames": clip})[0].shape for _ in range(length // clip.shape[1])
         ],
         f"indexing {INDEXED_PER_FRAME} times as many": partial(
-            index_dataset, empty_dataset(folder / "large", INDEXED_PER_FRAME * length), "all"
+            index_dataset, blank_dataset(folder / "large", INDEXED_PER_FRAME * length), "all"
         ),
     }
 

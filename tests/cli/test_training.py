@@ -6,7 +6,7 @@ import torch
 import yaml
 
 import vsod
-from tests.helpers import tree
+from tests.helpers import moved_parts, snapshot, tree
 from vsod.cli import main
 from vsod.configs import CONFIGS
 from vsod.models.weights_file import read_weights
@@ -43,7 +43,7 @@ def error_line(capfd):
     return printed.splitlines()[-1]
 
 
-@pytest.mark.parametrize("name", CONFIGS)
+@pytest.mark.parametrize("name", [name for name in CONFIGS if name != "fine-tune"])
 def test_every_shipped_config_runs_all_its_phases(name, datasets):
     for other in ("DAVSOD", "VOS"):
         shutil.copytree(datasets / "DAVIS", datasets / other)
@@ -70,6 +70,21 @@ def test_a_config_goes_by_its_name_unless_a_file_has_that_name(words, capfd):
     assert main(["configs", "dcfnet"]) == 0
     Path("gtnet").write_text(capfd.readouterr().out)
     assert "vsod.models.DCFNet" in printed()
+
+
+def test_the_fine_tuning_config_runs_as_it_ships(datasets, recwarn):
+    shutil.copytree(datasets / "DUTS-TR", "my_data")
+    assert main(["fit", "--config=fine-tune", "--trainer.max_steps=1", "--data.batch_size=1"]) == 0
+    tuned, start = (vsod.create_model(source) for source in ("runs/fine-tune/last.ckpt", "fast"))
+    assert (tuned.arguments, tuned.input_size) == (start.arguments, start.input_size)
+    assert moved_parts(snapshot(start), snapshot(tuned)) & {"head", "backbone"} == {"head"}
+    assert not any("Total length" in str(warning.message) for warning in recwarn)
+
+
+def test_null_turns_validation_off(capfd):
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--config=fast", "--data.val", "null", "--print_config"])
+    assert yaml.safe_load(capfd.readouterr().out)["data"]["val"] is None
 
 
 def test_the_help_names_the_networks_and_not_every_module(capfd):

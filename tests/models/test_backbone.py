@@ -29,3 +29,12 @@ def test_the_stages_are_timms(name):
 def test_other_names_are_refused(name):
     with pytest.raises(VsodError, match="ResNet, MobileNet or EfficientNet"):
         Backbone(name)
+
+
+def test_a_failed_download_is_explained(monkeypatch):
+    def offline(*_, **__):
+        raise FileNotFoundError
+
+    monkeypatch.setattr("timm.create_model", offline)
+    with pytest.raises(VsodError, match=r"resnet18.*pretrained_backbone"):
+        Backbone("resnet18", pretrained=True)

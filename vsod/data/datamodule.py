@@ -1,7 +1,8 @@
 """The Lightning DataModule for every dataset."""
 
 import multiprocessing
-from os import PathLike, environ, fspath
+from os import environ, fspath
+from pathlib import Path
 from typing import Any
 
 from pytorch_lightning import LightningDataModule, Trainer
@@ -18,7 +19,8 @@ from vsod.models import SaliencyNetwork
 from vsod.options import changed
 from vsod.wording import some
 
-Root = str | PathLike[str]
+# With os.PathLike, the command line would read "null" as a folder's name.
+Root = str | Path
 
 MOST_WORKERS = 16
 
@@ -93,6 +95,8 @@ class SaliencyDataModule(LightningDataModule):
         return self._indexed[root, split]
 
     def setup(self, stage: str) -> None:
+        if stage == "fit" and self.val_root is None and self.trainer:
+            self.trainer.limit_val_batches = 0  # Lightning would warn of an empty loader.
         # A fault in the validation set should show now, and not after hours of training.
         if stage == "fit" and self.val_root and self.trainer and self.trainer.limit_val_batches:
             held_out = self.val_dataloader().dataset
@@ -163,7 +167,8 @@ class SaliencyDataModule(LightningDataModule):
         mix = mix or dict.fromkeys(self.train_roots, 1)
         if unknown := mix.keys() - self.train_roots.keys():
             raise VsodError(
-                f"the mix names {min(unknown)!r}, but train has only {list(self.train_roots)}"
+                f"the mix names {min(unknown)!r}, but train has only {list(self.train_roots)}: "
+                "change data.mix, and that of each phase"
             )
         if not any(mix.values()):
             raise VsodError("there is nothing to train on: give a dataset as train, and mix it in")

@@ -78,7 +78,13 @@ def _create(name: str, pretrained: bool, output_stride: int) -> Any:
             f"backbone {name!r} is not supported: choose a timm ResNet, MobileNet or EfficientNet, "
             "such as 'resnet50.a1_in1k' or 'mobilenetv3_large_100.ra_in1k'"
         )
-    return timm.create_model(name, pretrained, features_only=True, output_stride=output_stride)
+    try:
+        return timm.create_model(name, pretrained, features_only=True, output_stride=output_stride)
+    except OSError as error:
+        raise VsodError(
+            f"cannot download the weights of {name}: connect to the Hugging Face hub or, if you "
+            "start from trained weights, set pretrained_backbone to false"
+        ) from error
 
 
 def _resnet_stages(model: Any) -> list[nn.Module]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from os import PathLike
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import torch
@@ -56,7 +56,7 @@ class GuidedViT(SaliencyNetwork):
         self,
         backbone: str = "vit_small_patch14_dinov2.lvd142m",
         pretrained_backbone: bool = False,
-        backbone_file: str | PathLike[str] | None = None,
+        backbone_file: str | Path | None = None,
         adapted_blocks: int = 6,
         rank: int = 16,
         width: int = 128,
