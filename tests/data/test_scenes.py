@@ -45,7 +45,7 @@ def test_a_distant_object_shrinks_with_its_mask_and_keeps_its_motion(random):
     first, second = scene(Scenes(distant=1), clip := [still(RED, 0), still(RED, 9)], random)
     for picture in (first, second):
         assert 0.08 < picture.mask.mean() / clip[0].mask.mean() < 0.4
-        assert picture.pixels[picture.mask, 0].mean() > 230
+        assert np.median(picture.pixels[picture.mask, 0]) > 250
         assert picture.pixels[~picture.mask].mean() < 1
     step = np.argwhere(second.mask).mean(0) - np.argwhere(first.mask).mean(0)
     assert step == pytest.approx([4, 4], abs=2.1)

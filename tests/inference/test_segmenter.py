@@ -125,9 +125,9 @@ def test_compiling_reaches_the_layers_that_stream_and_changes_no_mask(monkeypatc
     torch.compiler.reset()
     monkeypatch.setattr("torch._dynamo.config.fail_on_recompile_limit_hit", True)
     monkeypatch.setattr(torch, "compile", lambda function, **_: compile(function, backend=backend))
-    network, frames = tiny_network(temporal_stages=1, dilations=(1,)), noise_frames(7)
+    network, frames = tiny_network(), noise_frames(14)
     assert np.array_equal(stream(network, frames, compile=True), stream(network, frames))
-    assert len(graphs) >= 5
+    assert len(graphs) >= 4
 
 
 def test_a_missing_compiler_is_explained(network, monkeypatch):

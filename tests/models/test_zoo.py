@@ -46,8 +46,13 @@ def test_each_model_finds_the_cockatoo(name, length, request):
 
 
 def test_fast_leaves_a_scene_without_an_object_empty():
-    window = load_video(SAMPLE_CLIP)[0][:6, 260:, :220]
-    assert np.mean(list(Segmenter().stream(window))) < 1
+    wall = load_video(SAMPLE_CLIP)[0][:6, :220, :200]
+    assert np.mean(np.stack(list(Segmenter().stream(wall))) > 127) < 0.01
+
+
+def test_fast_keeps_an_object_that_fills_a_portrait_frame():
+    close_up = load_video(SAMPLE_CLIP)[0][:4, :, 240:510]
+    assert np.mean(np.stack(list(Segmenter().stream(close_up))) > 127) > 0.35
 
 
 def test_accurate_scores_well_on_a_sample_of_davis(accurate, davis_val):

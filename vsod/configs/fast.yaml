@@ -60,6 +60,20 @@ model:
       optimization:
         learning_rate: 2.0e-4
         part_rates: {backbone: 5.0e-5, temporal: 1.0e-3}
+    # So many empty scenes make a network drop objects that are small, still or fill the frame.
+    - name: hard-cases
+      epochs: 16
+      data:
+        clips_per_epoch: 3200
+        augmentation:
+          <<: *scenes
+          min_area: 0.2
+          animation: 0.75
+          freeze: 0.25
+          scenes: {empty: 0.04, small: 0.07, distractor: 0.12, distant: 0.2}
+      optimization:
+        learning_rate: 5.0e-4
+        part_rates: {backbone: 1.2e-4, change: 1.5e-3, temporal: 1.0e-3}
 
 data:
   train:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, starmap
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from vsod.models.backbone import Backbone
 from vsod.models.network import ChunkMap, SaliencyNetwork
 from vsod.models.overlap import overlap
-from vsod.modules import ASPP, DCFM, CrossScaleFusion, FrameChange, TemporalBlock
+from vsod.modules import ASPP, CrossScaleFusion, FrameChange, TemporalBlock
 from vsod.modules.dcfm import Affinity, BranchFusion, KernelGenerator
 from vsod.modules.layers import ConvBN, per_frame, resize
+from vsod.modules.resized_conv import convolve_resized
 from vsod.modules.temporal import Blend
 
 STAGES = 4
@@ -146,9 +147,8 @@ class DCFNet(SaliencyNetwork):
         yield from map(partial(self.head, size=first[0].shape[-2:]), features)
 
     def streamed_parts(self) -> list[nn.Module]:
-        # The parts that see windows of varying length would be compiled again for each length.
-        filters = (part for part in self.temporal.modules() if isinstance(part, DCFM))
-        return [self.backbone, self.aspp, self.fusion, *filters, self.head.predict]
+        # The temporal blocks see more shapes and offsets than torch.compile will keep.
+        return [self.backbone, self.aspp, self.fusion, self.head.predict]
 
     def _with_neighbours(
         self, chunks: Iterable[Sequence[Tensor]], needed: bool
@@ -180,10 +180,10 @@ class _Links(nn.ModuleList):
         self.late_upsampling = late_upsampling
 
     def forward(self, levels: Sequence[Tensor], size: Sequence[int]) -> list[Tensor]:
-        return [
-            resize(link(level), size) if self.late_upsampling else link(resize(level, size))
-            for link, level in zip(self, levels, strict=True)
-        ]
+        pairs = zip(cast(Iterable[ConvBN], self), levels, strict=True)
+        if self.late_upsampling:
+            return [resize(link(level), size) for link, level in pairs]
+        return [convolve_resized(link, level, size) for link, level in pairs]
 
 
 class _Gather(nn.Module):
